@@ -1,0 +1,3 @@
+//! Generates the Ascent programs from the rule files.
+
+fn main() {}

@@ -1,0 +1,92 @@
+//! The command line: arguments, files and terminals. The analysis itself is in the library.
+
+mod check;
+mod datalog;
+mod files;
+mod fmt;
+mod input;
+mod simulate;
+mod tinyscript;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// How a command ended. The order is that of precedence when several results are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// Done, or everything is proved.
+    Success,
+    /// Nothing is violated, but something is unknown.
+    Unknown,
+    /// Something is violated.
+    Violated,
+    /// The input or the usage is wrong.
+    BadInput,
+}
+
+/// A static analyser for mobile systems written in the pi-calculus.
+#[derive(Parser)]
+#[command(name = "pidl", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove properties, or show runs that break them
+    Check {
+        #[command(flatten)]
+        arguments: check::Arguments,
+        #[command(flatten)]
+        tinyscript: tinyscript::CheckFlags,
+    },
+    /// Print a random run of a system
+    Simulate(simulate::Arguments),
+    /// Print a system in pidl's notation
+    Fmt(fmt::Arguments),
+    /// Write the base relations of a system or a Tinyscript program as `.facts` files
+    Facts(datalog::FactsArguments),
+    /// Print the built-in flow rules as one Datalog program
+    Rules(datalog::RulesArguments),
+    /// Run a Datalog program or a Tinyscript program
+    Run {
+        #[command(flatten)]
+        arguments: datalog::RunArguments,
+        #[command(flatten)]
+        tinyscript: tinyscript::RunFlags,
+    },
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let outcome = run(Arguments::parse().command).unwrap_or_else(|error| {
+        files::report_failure(&error);
+        Outcome::BadInput
+    });
+    ExitCode::from(match outcome {
+        Outcome::Success => 0,
+        Outcome::Violated => 1,
+        Outcome::BadInput => 2,
+        Outcome::Unknown => 3,
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Check { arguments, tinyscript } if arguments.files.iter().any(|file| tinyscript::is_program(file)) => {
+            tinyscript::check(&arguments, &tinyscript)
+        }
+        Command::Check { arguments, .. } => check::run(&arguments),
+        Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
+        Command::Facts(arguments) if tinyscript::is_program(&arguments.file) => tinyscript::facts(&arguments),
+        Command::Facts(arguments) => datalog::facts(&arguments),
+        Command::Rules(arguments) => datalog::rules(&arguments),
+        Command::Run { arguments, tinyscript } if tinyscript::is_program(&arguments.program) => {
+            tinyscript::run(&arguments.program, &tinyscript)
+        }
+        Command::Run { arguments, .. } => datalog::run(&arguments),
+    }
+}

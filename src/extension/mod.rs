@@ -1,0 +1,1 @@
+//! Rule files that users add to the analysis.

@@ -1,0 +1,1 @@
+//! A core system as base relations.

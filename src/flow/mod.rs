@@ -1,0 +1,1 @@
+//! The flow analysis: the rules of `rules/`, run on the facts of a system.

@@ -1,0 +1,1 @@
+//! Tinyscript, a small imperative language, and its safety policies.

@@ -1,0 +1,1 @@
+//! Proofs by counting, on Petri nets that abstract a system.

@@ -1,0 +1,35 @@
+//! A property, with everything that it names resolved in a core system.
+
+use crate::system::{AgentId, VarId};
+
+/// What must hold in every reachable state. Lists of agents are sorted and have no repeats.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// At most `limit` threads of the group run.
+    Count {
+        /// The threads that count.
+        group: Group,
+        /// How many may run together.
+        limit: u64,
+    },
+    /// No two different threads, one of each group, run together. Both groups have a key, or neither.
+    Exclusive(Group, Group),
+    /// Some number bounds the threads of these agents.
+    Bounded(Vec<AgentId>),
+    /// The intruder knows no name made by these restrictions.
+    Secret(Vec<VarId>),
+    /// No name made by one of `names` is received into one of `variables`.
+    Never {
+        /// Restrictions, free names or the intruder.
+        names: Vec<VarId>,
+        /// Parameters of inputs.
+        variables: Vec<VarId>,
+    },
+    /// In each thread of each agent, the names in its two variables have the same marker.
+    SameInstance(Vec<(AgentId, VarId, VarId)>),
+}
+
+/// Agents, each with the variable that is its key under `per`. All have a key, or none.
+///
+/// Threads with keys count together only when their keys hold the same name.
+pub type Group = Vec<(AgentId, Option<VarId>)>;

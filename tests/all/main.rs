@@ -1,0 +1,8 @@
+//! The integration tests, in one binary so that they are linked once.
+
+mod counter;
+mod datalog;
+mod notations;
+mod support;
+mod tinyscript;
+mod verify;
