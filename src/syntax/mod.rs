@@ -3,7 +3,7 @@
 pub mod ast;
 mod lower;
 mod pisa;
-mod tokens;
+pub(crate) mod tokens;
 
 pub(crate) use lower::{Lowered, lower};
 pub use tokens::MAX_NESTING;
