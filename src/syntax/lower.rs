@@ -123,6 +123,7 @@ impl<'a> Lowering<'a> {
         let channel = self.definitions[&self.spelling(name)].channel;
         let agent = self.agent(Action::Resource, channel, BlockId::ROOT, head, Form::Definition);
         self.bind_parameters(agent, parameters);
+        self.cover(0, body.span);
         let block = self.continuation(agent, body.span);
         self.process(body, block);
         self.leave_scope(0);
@@ -141,7 +142,9 @@ impl<'a> Lowering<'a> {
             prefixes = rest;
             let covered = Span { start: span.end, end: process.span.end };
             let continues = !rest.is_empty() || !matches!(process.tail, Tail::Nil);
+            let first = self.shadowed.len();
             block = self.prefix(&prefix.kind, span, action, block, covered, continues);
+            self.cover(first, covered);
         }
         with_stack(|| self.tail(&process.tail, block));
         self.leave_scope(outer);
@@ -306,6 +309,12 @@ impl<'a> Lowering<'a> {
         self.shadowed.push((slot, self.scope[slot].replace(var)));
     }
 
+    fn cover(&mut self, first: usize, scope: Span) {
+        for var in self.shadowed[first..].iter().filter_map(|&(slot, _)| self.scope[slot]) {
+            self.written.binders[var].scope = scope;
+        }
+    }
+
     fn leave_scope(&mut self, outer: usize) {
         for (slot, meaning) in self.shadowed.drain(outer..).rev() {
             self.scope[slot] = meaning;
@@ -328,7 +337,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn variable(&mut self, binder: Binder, span: Span, hidden: bool) -> VarId {
-        self.written.binders.push(WrittenBinder { span, hidden });
+        self.written.binders.push(WrittenBinder { span, scope: Span::new(0, self.text.len()), hidden });
         self.shape.binders.push(binder)
     }
 

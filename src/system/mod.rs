@@ -73,6 +73,8 @@ pub enum Form {
 pub struct WrittenBinder {
     /// Its spelling. For the channel of a definition this is the definition's name.
     pub span: Span,
+    /// The text that it covers. For a free name or a definition, that is the whole file.
+    pub scope: Span,
     /// Whether lowering added it, as it does for definitions, `tau` and `*`. Reports leave it out.
     pub hidden: bool,
 }
