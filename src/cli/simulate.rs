@@ -1,11 +1,59 @@
 //! `pidl simulate`
 
-use super::Outcome;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use pidl::report::verdicts::{Story, write_trace};
+use pidl::verify::run::Run;
+
+use super::input::SystemFlags;
+use super::{Outcome, files};
+
+const MAX_STEPS: i64 = 1_000_000;
+/// JSON spells out markers, which grow with the run, so its size is quadratic in the steps.
+const MAX_JSON_STEPS: u32 = 10_000;
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  pidl simulate examples/ftp.pi --seed 7 --steps 20")]
+pub struct Arguments {
+    /// The system; `-` is standard input
+    file: PathBuf,
+    /// One seed always gives the same run
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The most steps to take
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(..=MAX_STEPS))]
+    steps: u32,
+    /// The form of the run
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+    #[command(flatten)]
+    system: SystemFlags,
+}
 
-pub fn run(_: &Arguments) -> anyhow::Result<Outcome> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    let fits = arguments.format == Format::Table || arguments.steps <= MAX_JSON_STEPS;
+    anyhow::ensure!(fits, "a run in JSON has at most {MAX_JSON_STEPS} steps");
+    let system = arguments.system.load(&arguments.file)?;
+    files::print_diagnostics(&system.source, &system.warnings);
+    let run = Run::random(&system.core, &arguments.system.free().into(), arguments.seed, arguments.steps as usize);
+    let story = Story::new(&system, &run);
+    files::write_output(None, |out| {
+        if arguments.format == Format::Json {
+            return writeln!(out, "{{\"version\":1,\"trace\":{}}}", story.json());
+        }
+        write_trace(&system.source, &story.trace(), "", files::wants_colour(None), out)?;
+        if run.script().steps.len() < arguments.steps as usize {
+            writeln!(out, "No step is possible.")?;
+        }
+        Ok(())
+    })?;
+    Ok(Outcome::Success)
 }

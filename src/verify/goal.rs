@@ -33,3 +33,35 @@ pub enum Goal {
 ///
 /// Threads with keys count together only when their keys hold the same name.
 pub type Group = Vec<(AgentId, Option<VarId>)>;
+
+impl Goal {
+    /// The goal that at most `limit` threads of `agents` run.
+    pub fn at_most(agents: &[AgentId], limit: u64) -> Self {
+        Goal::Count { group: agents.iter().map(|&agent| (agent, None)).collect(), limit }
+    }
+
+    /// The agents whose threads the goal is about. One may come twice.
+    pub fn agents(&self) -> Vec<AgentId> {
+        match self {
+            Goal::Bounded(agents) => agents.clone(),
+            Goal::SameInstance(pairs) => pairs.iter().map(|&(agent, ..)| agent).collect(),
+            _ => self.members().map(|(agent, _)| agent).collect(),
+        }
+    }
+
+    /// The variables that the goal reads in the threads of each agent.
+    pub fn variables(&self) -> impl Iterator<Item = (AgentId, VarId)> {
+        let pairs = if let Goal::SameInstance(pairs) = self { pairs.as_slice() } else { &[] };
+        let keys = self.members().filter_map(|(agent, key)| Some((agent, key?)));
+        keys.chain(pairs.iter().flat_map(|&(agent, u, v)| [(agent, u), (agent, v)]))
+    }
+
+    fn members(&self) -> impl Iterator<Item = (AgentId, Option<VarId>)> {
+        let groups: [&[_]; 2] = match self {
+            Goal::Count { group, .. } => [group, &[]],
+            Goal::Exclusive(first, second) => [first, second],
+            _ => [&[], &[]],
+        };
+        groups.into_iter().flatten().copied()
+    }
+}

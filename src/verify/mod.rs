@@ -2,5 +2,9 @@
 
 pub mod counter;
 mod goal;
+pub mod machine;
+mod meter;
+pub mod run;
 
 pub use goal::{Goal, Group};
+pub use meter::Meter;
