@@ -6,6 +6,7 @@ pub mod extension;
 pub mod facts;
 pub mod flow;
 pub mod ids;
+mod meter;
 pub mod net;
 pub mod report;
 mod source;
@@ -16,6 +17,7 @@ pub mod tinyscript;
 pub mod verify;
 
 pub use diagnostic::{Diagnostic, Severity, Span};
+pub use meter::Meter;
 pub use source::{Position, Source};
 pub use stop::Stop;
 pub use system::{FreeNames, System};

@@ -34,6 +34,15 @@ pub enum Goal {
 /// Threads with keys count together only when their keys hold the same name.
 pub type Group = Vec<(AgentId, Option<VarId>)>;
 
+/// A step with its names and markers forgotten. `None` is the intruder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Meeting {
+    /// The input or resource.
+    pub receiver: Option<AgentId>,
+    /// The output.
+    pub sender: Option<AgentId>,
+}
+
 impl Goal {
     /// The goal that at most `limit` threads of `agents` run.
     pub fn at_most(agents: &[AgentId], limit: u64) -> Self {

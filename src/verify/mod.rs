@@ -3,8 +3,6 @@
 pub mod counter;
 mod goal;
 pub mod machine;
-mod meter;
 pub mod run;
 
-pub use goal::{Goal, Group};
-pub use meter::Meter;
+pub use goal::{Goal, Group, Meeting};

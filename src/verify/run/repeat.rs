@@ -11,9 +11,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::causes::Causes;
 use super::replay::Stage;
 use super::{Repeat, Run, Script};
+use crate::Meter;
 use crate::system::{Action, AgentId, Binder, Core, Entry, VarId};
+use crate::verify::Goal;
 use crate::verify::machine::{Context, Machine, Name, Step, Thread};
-use crate::verify::{Goal, Meter};
 
 /// How many assignments of successors are tried for one stretch of steps.
 const MAX_ASSIGNMENTS: usize = 200;

@@ -5,10 +5,11 @@ use itertools::Itertools;
 use super::causes::Causes;
 use super::replay::Stage;
 use super::{Run, Script};
+use crate::Meter;
 use crate::Stop;
 use crate::system::{Action, Core};
+use crate::verify::Goal;
 use crate::verify::machine::{Context, Machine, Step, Thread};
-use crate::verify::{Goal, Meter};
 
 /// The work after which the run is reported as it is by then.
 const BUDGET_UNITS: u64 = 20_000_000;
