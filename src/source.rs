@@ -1,18 +1,18 @@
 //! A named text, and the lines and columns of offsets in it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::Span;
 
 /// Characters are counted ahead at this interval, so a column costs the same on a line of any length.
 const CHECKPOINT_BYTES: usize = 64;
 
-/// The text of one input, without its byte-order mark.
+/// The text of one input, without its byte-order mark. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    text: String,
-    index: OnceLock<Index>,
+    text: Arc<String>,
+    index: Arc<OnceLock<Index>>,
 }
 
 /// A place in a source. Both numbers count from 1, and columns count characters.
@@ -37,7 +37,7 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Self { name: name.into(), text, index: OnceLock::new() }
+        Self { name: name.into(), text: Arc::new(text), index: Arc::default() }
     }
 
     /// What messages call this source.

@@ -6,50 +6,53 @@
 //! | `tau P` | `(# t)(t![] \| t?[]P)` |
 //! | `*P` | `(# r)(r![] \| *r?[](P \| r![]))` |
 
-use std::borrow::Cow;
+use std::collections::hash_map::Entry as Slot;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use unicode_normalization::UnicodeNormalization;
+use rustc_hash::FxHashMap;
 
-use super::ast::{Comparison, File, Item, Names, Prefix, PrefixKind, Process, Tail};
-use super::tokens::with_stack;
-use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::ids::Id;
+use super::ast::{File, ItemKind, Kind, Parts, Prefix, ProcessId};
+use super::findings::Findings;
+use super::spelling::{Spelling, Spellings};
+use super::tokens::{abridged, with_stack};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ids::{Id, Table};
 use crate::system::{
     Action, Agent, AgentId, Binder, BlockId, Entry, Form, Guard, Shape, VarId, Written, WrittenAgent, WrittenBinder,
 };
 
-pub(crate) struct Lowered {
+pub struct Lowered {
     pub shape: Shape,
     pub written: Written,
-    pub warnings: Vec<Diagnostic>,
+    /// Every call of a definition, in text order.
+    pub calls: Vec<Call>,
+    /// The first call of each name that has no definition.
+    pub undefined: Vec<Span>,
 }
 
-pub(crate) fn lower(text: &str, file: &File) -> Result<Lowered, Vec<Diagnostic>> {
-    let mut lowering = Lowering::new(text, file);
-    for item in &file.items {
-        if let Item::Definition { head, name, parameters, .. } = item {
-            lowering.declare(*head, *name, parameters.len());
+/// Who calls whom, by positions in [`File::items`].
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub span: Span,
+    pub caller: u32,
+    pub callee: u32,
+}
+
+/// Lowers `file`, which may be incomplete.
+pub fn lower(text: &str, file: &File, findings: &mut Findings) -> Lowered {
+    let mut lowering = Lowering::new(text, file, findings);
+    for (index, item) in file.items.iter().enumerate() {
+        if let ItemKind::Definition { head, .. } = &item.kind {
+            lowering.declare(head, index as u32);
         }
     }
-    let mut main: Option<Span> = None;
-    for item in &file.items {
-        match item {
-            Item::Main(process) => {
-                if let Some(first) = main.replace(process.span) {
-                    let error = Diagnostic::error(process.span, "a file has one main process, and this is another");
-                    lowering.found.push(error.with_related(first, "the one before").with_help("join them with `|`"));
-                }
-                lowering.process(process, BlockId::ROOT);
-            }
-            Item::Definition { head, name, parameters, body } => lowering.definition(*head, *name, parameters, body),
-            Item::Assertion(property) => lowering.written.assertions.push(*property),
+    for (index, item) in file.items.iter().enumerate() {
+        lowering.item = index as u32;
+        match &item.kind {
+            ItemKind::Main(process) => lowering.process(*process, BlockId::ROOT),
+            ItemKind::Definition { head, body } => lowering.definition(head, *body),
+            ItemKind::Assertion(property) => lowering.written.assertions.push(*property),
+            ItemKind::Globals(_) => {}
         }
-    }
-    if main.is_none() {
-        let end = text.trim_end().len();
-        lowering.found.push(Diagnostic::error(Span::new(end, end), "this file has no process to run"));
     }
     lowering.finish()
 }
@@ -57,45 +60,67 @@ pub(crate) fn lower(text: &str, file: &File) -> Result<Lowered, Vec<Diagnostic>>
 struct Lowering<'a> {
     text: &'a str,
     file: &'a File,
+    findings: &'a mut Findings,
     shape: Shape,
     written: Written,
-    found: Vec<Diagnostic>,
+    calls: Vec<Call>,
+    undefined: Vec<Span>,
+    /// The item that is being lowered.
+    item: u32,
+    spellings: Spellings<'a>,
     /// What each spelling means at the current place.
-    scope: IndexMap<Cow<'a, str>, Option<VarId>, FxBuildHasher>,
-    /// The entries of `scope` that enclosing binders have replaced.
-    shadowed: Vec<(usize, Option<VarId>)>,
-    definitions: FxHashMap<Cow<'a, str>, Definition>,
+    scope: FxHashMap<Spelling, VarId>,
+    /// What the spellings of the enclosing binders meant before.
+    shadowed: Vec<(Spelling, Option<VarId>)>,
+    definitions: FxHashMap<Spelling, Definition<'a>>,
     /// These get their labels when the written agents have theirs.
     hidden: Vec<(Agent, Span)>,
 }
 
 #[derive(Clone, Copy)]
-struct Definition {
+struct Definition<'a> {
     channel: VarId,
-    /// The head and the number of parameters, unless the name is only ever called.
-    signature: Option<(Span, usize)>,
+    /// Its head and its item, unless the name is only ever called.
+    written: Option<(&'a Prefix, u32)>,
 }
 
 impl<'a> Lowering<'a> {
-    fn new(text: &'a str, file: &'a File) -> Self {
+    fn new(text: &'a str, file: &'a File, findings: &'a mut Findings) -> Self {
+        fn room<K, V>(len: usize) -> Table<K, V> {
+            Vec::with_capacity(len).into()
+        }
+        let (agents, names) = (file.prefixes.len() + file.items.len(), file.names.len() + 1);
+        let shape = Shape { agents: room(agents), binders: room(names), blocks: room(agents), ..Shape::default() };
+        let written = Written {
+            agents: room(agents),
+            binders: room(names),
+            blocks: room(agents),
+            occurrences: Vec::with_capacity(names),
+            assertions: Vec::new(),
+            comments: file.comments.clone(),
+        };
         let mut lowering = Self {
             text,
             file,
-            shape: Shape::default(),
-            written: Written { comments: file.comments.clone(), ..Written::default() },
-            found: Vec::new(),
-            scope: IndexMap::default(),
+            findings,
+            shape,
+            written,
+            calls: Vec::new(),
+            undefined: Vec::new(),
+            item: 0,
+            spellings: Spellings::new(text),
+            scope: FxHashMap::default(),
             shadowed: Vec::new(),
             definitions: FxHashMap::default(),
             hidden: Vec::new(),
         };
-        lowering.variable(Binder::Intruder, Span::default(), true);
+        lowering.global(Binder::Intruder, Span::default(), true);
         lowering.block(Entry::Start, Span::new(0, text.len()));
         lowering
     }
 
-    fn finish(mut self) -> Result<Lowered, Vec<Diagnostic>> {
-        for (agent, span) in std::mem::take(&mut self.hidden) {
+    fn finish(mut self) -> Lowered {
+        for (agent, span) in self.hidden {
             let id = self.shape.agents.push(agent);
             self.shape.names.push([]);
             self.written.agents.push(WrittenAgent { span, form: Form::Hidden });
@@ -103,151 +128,145 @@ impl<'a> Lowering<'a> {
                 self.shape.blocks[body] = Entry::After(id);
             }
         }
-        if self.found.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            return Err(self.found);
-        }
-        Ok(Lowered { shape: self.shape, written: self.written, warnings: self.found })
+        Lowered { shape: self.shape, written: self.written, calls: self.calls, undefined: self.undefined }
     }
 
-    fn declare(&mut self, head: Span, name: Span, arity: usize) {
-        let channel = self.variable(Binder::Restriction(BlockId::ROOT), name, true);
-        let definition = Definition { channel, signature: Some((head, arity)) };
-        let first = *self.definitions.entry(self.spelling(name)).or_insert(definition);
-        if let Some((first_head, _)) = first.signature.filter(|_| first.channel != channel) {
-            let error = Diagnostic::error(name, format!("`{}` is defined twice", self.spelling(name)));
-            self.found.push(error.with_related(first_head, "first defined here"));
+    fn declare(&mut self, head: &'a Prefix, item: u32) {
+        let name = self.file.names(&head.names)[0];
+        let channel = self.global(Binder::Restriction(BlockId::ROOT), name, true);
+        let definition = Definition { channel, written: Some((head, item)) };
+        let first = *self.definitions.entry(self.spellings.of(name)).or_insert(definition);
+        if let Some((first_head, _)) = first.written.filter(|_| first.channel != channel) {
+            let error = Diagnostic::error(name, format!("`{}` is defined twice", self.quote(name)));
+            self.findings.error(error.with_related(first_head.span, "first defined here"));
         }
     }
 
-    fn definition(&mut self, head: Span, name: Span, parameters: &Names, body: &Process) {
-        let channel = self.definitions[&self.spelling(name)].channel;
-        let agent = self.agent(Action::Resource, channel, BlockId::ROOT, head, Form::Definition);
-        self.bind_parameters(agent, parameters);
-        self.cover(0, body.span);
-        let block = self.continuation(agent, body.span);
+    fn definition(&mut self, head: &Prefix, body: ProcessId) {
+        let (names, covered) = (self.file.names(&head.names), self.file.processes[body].span);
+        let channel = self.definitions[&self.spellings.of(names[0])].channel;
+        let agent = self.agent(Action::Resource, channel, BlockId::ROOT, head.span, Form::Definition);
+        self.bind_parameters(agent, &names[1..], covered);
+        let block = self.continuation(agent, covered);
         self.process(body, block);
         self.leave_scope(0);
     }
 
-    fn process(&mut self, process: &Process, mut block: BlockId) {
-        let outer = self.shadowed.len();
-        let mut prefixes = process.prefixes.as_slice();
-        while let [prefix, rest @ ..] = prefixes {
-            let (prefix, action, span, rest) = match (&prefix.kind, rest) {
-                (PrefixKind::Replication, [input @ Prefix { kind: PrefixKind::Input(..), .. }, rest @ ..]) => {
-                    (input, Action::Resource, prefix.span.to(input.span), rest)
-                }
-                _ => (prefix, Action::Input, prefix.span, rest),
-            };
-            prefixes = rest;
-            let covered = Span { start: span.end, end: process.span.end };
-            let continues = !rest.is_empty() || !matches!(process.tail, Tail::Nil);
-            let first = self.shadowed.len();
-            block = self.prefix(&prefix.kind, span, action, block, covered, continues);
-            self.cover(first, covered);
+    fn process(&mut self, process: ProcessId, mut block: BlockId) {
+        let (outer, end) = (self.shadowed.len(), self.file.processes[process].span.end);
+        let (prefixes, mut parts) = (self.file.prefixes(process), self.file.parts(process));
+        for (position, prefix) in prefixes.iter().enumerate() {
+            if let Kind::If { equal } = prefix.kind {
+                let guard = self.guard(prefix, equal);
+                let guards = [guard, Guard { equal: !equal, ..guard }].map(Some);
+                self.fork(block, guards.into_iter().zip(parts.by_ref()));
+            } else {
+                let continues = position + 1 < prefixes.len() || !parts.is_empty();
+                block = self.prefix(prefix, block, Span { start: prefix.span.end, end }, continues);
+            }
         }
-        with_stack(|| self.tail(&process.tail, block));
+        if !parts.is_empty() {
+            with_stack(|| self.list(parts, block));
+        }
         self.leave_scope(outer);
     }
 
+    fn list(&mut self, mut parts: Parts, block: BlockId) {
+        loop {
+            if let Some(branches) = parts.next_sum() {
+                self.fork(block, branches.map(|branch| (None, branch)));
+            } else if let Some(part) = parts.next() {
+                self.process(part, block);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn fork(&mut self, block: BlockId, arms: impl Iterator<Item = (Option<Guard>, ProcessId)>) {
+        let fork = self.shape.forks.push(block);
+        for (guard, process) in arms {
+            let arm = self.block(Entry::Arm(fork, guard), self.file.processes[process].span);
+            with_stack(|| self.process(process, arm));
+        }
+    }
+
     /// Adds a prefix to `block`, and returns the block of the text that it covers.
-    fn prefix(
-        &mut self,
-        kind: &PrefixKind,
-        span: Span,
-        receiving: Action,
-        block: BlockId,
-        covered: Span,
-        mut continues: bool,
-    ) -> BlockId {
-        let agent = match kind {
-            PrefixKind::Restriction(names) => {
-                self.restrict(names, block);
+    #[inline]
+    fn prefix(&mut self, prefix: &Prefix, block: BlockId, covered: Span, mut continues: bool) -> BlockId {
+        let (span, names) = (prefix.span, self.file.names(&prefix.names));
+        let agent = match prefix.kind {
+            Kind::Restriction => {
+                self.restrict(names, block, covered);
                 return block;
             }
-            PrefixKind::Match(comparison) => {
-                let (guard, fork) = (self.guard(*comparison), self.shape.forks.push(block));
+            Kind::Match { equal } | Kind::If { equal } => {
+                let (guard, fork) = (self.guard(prefix, equal), self.shape.forks.push(block));
                 return self.block(Entry::Arm(fork, Some(guard)), covered);
             }
-            PrefixKind::Replication => {
+            Kind::Replication => {
                 let channel = self.hidden_signal(block, span);
                 let body = self.block(Entry::After(AgentId::default()), covered);
                 self.hidden.push((Agent { action: Action::Resource, channel, block, body: Some(body) }, span));
                 self.hidden.push((Agent { action: Action::Output, channel, block: body, body: None }, span));
                 return body;
             }
-            PrefixKind::Tau => {
+            Kind::Tau => {
                 let channel = self.hidden_signal(block, span);
                 self.shape.names.push([]);
                 self.agent(Action::Input, channel, block, span, Form::Tau)
             }
-            PrefixKind::Output(channel, names) => {
-                let channel = self.resolve(*channel);
-                self.send(names);
+            Kind::Call => {
+                let channel = self.callee(span, names);
+                self.send(&names[1..]);
+                self.agent(Action::Output, channel, block, span, Form::Call)
+            }
+            Kind::Output => {
+                let channel = self.resolve(names[0]);
+                self.send(&names[1..]);
                 self.agent(Action::Output, channel, block, span, Form::Prefix)
             }
-            PrefixKind::Input(channel, names) => {
-                let channel = self.resolve(*channel);
-                let agent = self.agent(receiving, channel, block, span, Form::Prefix);
-                self.bind_parameters(agent, names);
-                continues |= !names.is_empty();
+            Kind::Input | Kind::Resource => {
+                let channel = self.resolve(names[0]);
+                let action = if prefix.kind == Kind::Input { Action::Input } else { Action::Resource };
+                let agent = self.agent(action, channel, block, span, Form::Prefix);
+                self.bind_parameters(agent, &names[1..], covered);
+                continues |= names.len() > 1;
                 agent
             }
         };
         if continues { self.continuation(agent, covered) } else { block }
     }
 
-    fn tail(&mut self, tail: &Tail, block: BlockId) {
-        match tail {
-            Tail::Nil => {}
-            Tail::Parallel(parts) => parts.iter().for_each(|part| self.process(part, block)),
-            Tail::Choice(branches) => self.fork(block, branches.iter().map(|branch| (None, branch))),
-            Tail::If(comparison, branches) => {
-                let guard = self.guard(*comparison);
-                let guards = [guard, Guard { equal: !guard.equal, ..guard }].map(Some);
-                self.fork(block, guards.into_iter().zip(branches.iter()));
+    fn callee(&mut self, call: Span, names: &[Span]) -> VarId {
+        let (name, given) = (names[0], names.len() - 1);
+        let spelling = self.spellings.of(name);
+        let Definition { channel, written } = self.definitions.get(&spelling).copied().unwrap_or_else(|| {
+            let channel = self.global(Binder::Restriction(BlockId::ROOT), name, true);
+            self.undefined.push(name);
+            *self.definitions.entry(spelling).or_insert(Definition { channel, written: None })
+        });
+        if let Some((head, callee)) = written {
+            self.calls.push(Call { span: call, caller: self.item, callee });
+            let taken = head.names.len() - 1;
+            if taken != given {
+                let (name, plural) = (self.quote(name), if taken == 1 { "" } else { "s" });
+                let message = format!("`{name}` takes {taken} argument{plural}, and this call gives {given}");
+                self.findings.error(Diagnostic::error(call, message).with_related(head.span, "defined here"));
             }
-            Tail::Call { span, name, arguments } => {
-                let channel = self.callee(*span, *name, arguments.len());
-                self.written.occurrences.push((*name, channel));
-                self.send(arguments);
-                self.agent(Action::Output, channel, block, *span, Form::Call);
-            }
         }
-    }
-
-    fn fork<'p>(&mut self, block: BlockId, arms: impl Iterator<Item = (Option<Guard>, &'p Process)>) {
-        let fork = self.shape.forks.push(block);
-        for (guard, process) in arms {
-            let arm = self.block(Entry::Arm(fork, guard), process.span);
-            self.process(process, arm);
-        }
-    }
-
-    fn callee(&mut self, call: Span, name: Span, arguments: usize) -> VarId {
-        let spelling = self.spelling(name);
-        let Some(&Definition { channel, signature }) = self.definitions.get(&spelling) else {
-            let message = format!("`{spelling}` is not defined, so calling it does nothing");
-            self.found.push(Diagnostic::warning("undefined-definition", name, message));
-            let channel = self.variable(Binder::Restriction(BlockId::ROOT), name, true);
-            self.definitions.insert(spelling, Definition { channel, signature: None });
-            return channel;
-        };
-        if let Some((head, arity)) = signature.filter(|&(_, arity)| arity != arguments) {
-            let plural = if arity == 1 { "" } else { "s" };
-            let message = format!("`{spelling}` takes {arity} argument{plural}, and this call gives {arguments}");
-            self.found.push(Diagnostic::error(call, message).with_related(head, "defined here"));
-        }
+        self.written.occurrences.push((name, channel));
         channel
     }
 
     /// Adds `(# t)t![]` to `block`, and returns `t`.
     fn hidden_signal(&mut self, block: BlockId, span: Span) -> VarId {
-        let channel = self.variable(Binder::Restriction(block), span, true);
+        let channel = self.variable(Binder::Restriction(block), WrittenBinder { span, scope: span, hidden: true });
         self.hidden.push((Agent { action: Action::Output, channel, block, body: None }, span));
         channel
     }
 
+    #[inline]
     fn agent(&mut self, action: Action, channel: VarId, block: BlockId, span: Span, form: Form) -> AgentId {
         self.written.agents.push(WrittenAgent { span, form });
         self.shape.agents.push(Agent { action, channel, block, body: None })
@@ -259,91 +278,106 @@ impl<'a> Lowering<'a> {
         body
     }
 
+    #[inline]
     fn block(&mut self, entry: Entry, span: Span) -> BlockId {
         self.written.blocks.push(span);
         self.shape.blocks.push(entry)
     }
 
-    fn guard(&mut self, Comparison { left, right, equal }: Comparison) -> Guard {
-        Guard { left: self.resolve(left), right: self.resolve(right), equal }
+    fn guard(&mut self, comparison: &Prefix, equal: bool) -> Guard {
+        let names = self.file.names(&comparison.names);
+        Guard { left: self.resolve(names[0]), right: self.resolve(names[1]), equal }
     }
 
-    fn send(&mut self, names: &Names) {
-        let sent: smallvec::SmallVec<[VarId; 8]> =
-            self.file.list(names).iter().map(|&name| self.resolve(name)).collect();
-        self.shape.names.push(sent);
+    #[inline]
+    fn send(&mut self, names: &[Span]) {
+        let first = self.written.occurrences.len();
+        for &name in names {
+            self.resolve(name);
+        }
+        self.shape.names.push(self.written.occurrences[first..].iter().map(|&(_, var)| var));
     }
 
-    fn restrict(&mut self, names: &Names, block: BlockId) {
+    fn restrict(&mut self, names: &[Span], block: BlockId, scope: Span) {
         let first = self.shape.binders.len();
-        for &name in self.file.list(names) {
-            let slot = self.slot(name);
-            if !self.repeats(slot, first, name, "it is restricted once") {
-                self.bind(slot, name, Binder::Restriction(block));
-            }
+        self.scope.reserve(names.len());
+        for &span in names {
+            let (spelling, next) = (self.spellings.of(span), VarId::at(self.shape.binders.len()));
+            let before = match self.scope.entry(spelling) {
+                Slot::Occupied(slot) if slot.get().index() >= first => {
+                    self.repeated(span, "it is restricted once");
+                    continue;
+                }
+                Slot::Occupied(mut slot) => Some(slot.insert(next)),
+                Slot::Vacant(slot) => {
+                    slot.insert(next);
+                    None
+                }
+            };
+            self.shadowed.push((spelling, before));
+            self.variable(Binder::Restriction(block), WrittenBinder { span, scope, hidden: false });
         }
     }
 
-    fn bind_parameters(&mut self, agent: AgentId, names: &Names) {
+    #[inline]
+    fn bind_parameters(&mut self, agent: AgentId, names: &[Span], scope: Span) {
         let first = self.shape.binders.len();
-        for &name in self.file.list(names) {
-            let slot = self.slot(name);
-            self.repeats(slot, first, name, "the last one hides the others; a repeat does not compare names");
-            self.bind(slot, name, Binder::Parameter(agent));
+        for &span in names {
+            let var = self.variable(Binder::Parameter(agent), WrittenBinder { span, scope, hidden: false });
+            let spelling = self.spellings.of(span);
+            let before = self.scope.insert(spelling, var);
+            self.shadowed.push((spelling, before));
+            if before.is_some_and(|before| before.index() >= first) {
+                self.repeated(span, "the last one hides the others; a repeat does not compare names");
+            }
         }
         self.shape.names.push((first..self.shape.binders.len()).map(VarId::at));
     }
 
-    /// Warns if the list of binders that began at `first` has this spelling already.
-    fn repeats(&mut self, slot: usize, first: usize, name: Span, consequence: &str) -> bool {
-        let repeated = self.scope[slot].is_some_and(|var| var.index() >= first);
-        if repeated {
-            let message = format!("`{}` stands twice in this list", self.spelling(name));
-            self.found.push(Diagnostic::warning("repeated-binder", name, message).with_help(consequence));
-        }
-        repeated
+    #[cold]
+    fn repeated(&mut self, name: Span, consequence: &str) {
+        let message = format!("`{}` stands twice in this list", self.quote(name));
+        self.findings.warn("repeated-binder", name, |warning| warning.saying(message).with_help(consequence));
     }
 
-    fn bind(&mut self, slot: usize, name: Span, binder: Binder) {
-        let var = self.variable(binder, name, false);
-        self.shadowed.push((slot, self.scope[slot].replace(var)));
-    }
-
-    fn cover(&mut self, first: usize, scope: Span) {
-        for var in self.shadowed[first..].iter().filter_map(|&(slot, _)| self.scope[slot]) {
-            self.written.binders[var].scope = scope;
-        }
-    }
-
+    #[inline]
     fn leave_scope(&mut self, outer: usize) {
-        for (slot, meaning) in self.shadowed.drain(outer..).rev() {
-            self.scope[slot] = meaning;
+        while self.shadowed.len() > outer {
+            match self.shadowed.pop() {
+                Some((spelling, Some(meaning))) => self.scope.insert(spelling, meaning),
+                Some((spelling, None)) => self.scope.remove(&spelling),
+                None => None,
+            };
         }
     }
 
+    #[inline]
     fn resolve(&mut self, name: Span) -> VarId {
-        let slot = self.slot(name);
-        let var = self.scope[slot].unwrap_or_else(|| self.variable(Binder::Free, name, false));
-        self.scope[slot] = Some(var);
+        let spelling = self.spellings.of(name);
+        let var = self.scope.get(&spelling).copied().unwrap_or_else(|| self.free(spelling, name));
         self.written.occurrences.push((name, var));
         var
     }
 
-    fn slot(&mut self, name: Span) -> usize {
-        let entry = self.scope.entry(self.spelling(name));
-        let slot = entry.index();
-        entry.or_default();
-        slot
+    #[cold]
+    fn free(&mut self, spelling: Spelling, name: Span) -> VarId {
+        let var = self.global(Binder::Free, name, false);
+        self.scope.insert(spelling, var);
+        var
     }
 
-    fn variable(&mut self, binder: Binder, span: Span, hidden: bool) -> VarId {
-        self.written.binders.push(WrittenBinder { span, scope: Span::new(0, self.text.len()), hidden });
+    /// Adds a variable whose scope is the whole file.
+    fn global(&mut self, binder: Binder, span: Span, hidden: bool) -> VarId {
+        self.variable(binder, WrittenBinder { span, scope: Span::new(0, self.text.len()), hidden })
+    }
+
+    #[inline]
+    fn variable(&mut self, binder: Binder, written: WrittenBinder) -> VarId {
+        self.written.binders.push(written);
         self.shape.binders.push(binder)
     }
 
-    /// Editors differ in how they store accents, and two spellings that look alike must be one name.
-    fn spelling(&self, name: Span) -> Cow<'a, str> {
-        let written = &self.text[name.range()];
-        if written.is_ascii() { written.into() } else { written.nfc().collect() }
+    fn quote(&self, name: Span) -> String {
+        abridged(&self.text[name.range()])
     }
 }

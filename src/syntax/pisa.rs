@@ -1,196 +1,192 @@
-//! The parser of pidl's own notation. Keywords are contextual: `tau![]` is an output.
+//! The grammar of pidl's own notation. Keywords are contextual: `tau![]` is an output.
 
-use super::Dialect;
-use super::ast::{Comparison, File, Item, Names, Prefix, PrefixKind, Process, Tail};
-use super::tokens::{Parsed, Tokens};
-use crate::diagnostic::{Diagnostic, Span};
+use super::ast::{ItemKind, Kind};
+use super::reader::{Notation, Reader};
+use super::tokens::{Parsed, Tokens, abridged, after_blanks, is_blank, is_line_break, word};
+use crate::diagnostic::Span;
 
-pub fn parse(text: &str) -> Result<File, Vec<Diagnostic>> {
-    let mut tokens = Tokens::new(text);
-    let mut items = Vec::new();
-    while !tokens.rest().is_empty() {
-        items.push(item(&mut tokens).map_err(|error| vec![*error])?);
+pub struct Pisa;
+
+impl Notation for Pisa {
+    const HAS_COMMENTS: bool = true;
+    const MIXES_OPERATORS: bool = false;
+
+    fn item(reader: &mut Reader<Self>) -> Parsed<()> {
+        let start = reader.tokens.offset();
+        match keyword(&reader.tokens) {
+            Some(Keyword::Def) => {
+                reader.tokens.name()?;
+                let head = reader.mark();
+                reader.name()?;
+                arguments(reader)?;
+                let head = reader.prefix(head, Kind::Call);
+                reader.tokens.expect("=")?;
+                let body = reader.body();
+                reader.add_item(start, ItemKind::Definition { head, body });
+                reader.tokens.expect(";")
+            }
+            Some(Keyword::Assert) => {
+                reader.tokens.name()?;
+                let property = property(&mut reader.tokens)?;
+                reader.add_item(start, ItemKind::Assertion(property));
+                reader.tokens.expect(";")
+            }
+            // Only an item that failed leaves its `;` behind.
+            _ if reader.has_failed() && reader.tokens.eat(";") => Ok(()),
+            _ => {
+                let main = reader.body();
+                reader.add_item(start, ItemKind::Main(main));
+                reader.tokens.eat(";");
+                Ok(())
+            }
+        }
     }
-    Ok(tokens.into_file(Dialect::Pisa, items))
+
+    fn process(reader: &mut Reader<Self>) -> Parsed<()> {
+        let mut may_end = false;
+        loop {
+            let start = reader.mark();
+            let kind = match reader.tokens.peek() {
+                Some(b'(') => {
+                    reader.tokens.advance(1);
+                    if !reader.tokens.eat("#") {
+                        return reader.group(start.offset);
+                    }
+                    reader.names_until(")", start.offset).map(|()| Kind::Restriction)?
+                }
+                Some(b'[') => reader.matching()?,
+                Some(b'*') => {
+                    reader.tokens.advance(1);
+                    Kind::Replication
+                }
+                Some(b'|' | b'+' | b')') if may_end => return Ok(()),
+                _ => match keyword(&reader.tokens) {
+                    Some(Keyword::Nil) => return reader.tokens.name().map(drop),
+                    Some(Keyword::If) => return conditional(reader),
+                    Some(Keyword::Tau) => reader.tokens.name().map(|_| Kind::Tau)?,
+                    keyword => match word(reader.tokens.rest()) {
+                        Ok((_, name)) if keyword.is_none() => action_or_call(reader, name)?,
+                        _ if may_end => return Ok(()),
+                        _ => return Err(reader.tokens.expected("a process")),
+                    },
+                },
+            };
+            reader.add_prefix(start, kind);
+            if kind == Kind::Call {
+                return Ok(());
+            }
+            may_end = matches!(kind, Kind::Output | Kind::Input | Kind::Tau) && !reader.tokens.eat(".");
+        }
+    }
+
+    #[inline]
+    fn name(tokens: &mut Tokens) -> Parsed<Span> {
+        tokens.name()
+    }
+
+    #[inline]
+    fn comma(tokens: &mut Tokens) -> bool {
+        tokens.eat(",") || tokens.eat(";")
+    }
+
+    fn at_boundary(reader: &Reader<Self>) -> bool {
+        let Some(after) = reader.tokens.rest().strip_prefix(';') else {
+            return matches!(keyword(&reader.tokens), Some(Keyword::Def | Keyword::Assert));
+        };
+        // Inside brackets, a `;` ends an item only if it also ends its line.
+        let next = after.chars().find(|&c| !is_blank(c) || is_line_break(c));
+        (reader.bracket.is_none() && reader.open_names.is_none()) || next.is_none_or(|c| is_line_break(c) || c == '/')
+    }
+
+    fn may_stop(_: &Reader<Self>) -> bool {
+        false
+    }
+
+    fn opens_group(tokens: &Tokens) -> bool {
+        !after_blanks(&tokens.rest()[1..]).starts_with('#') && tokens.taken().ends_with([']', ')', '.', '*'])
+    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Word {
+#[derive(Clone, Copy)]
+enum Keyword {
     Def,
     Assert,
     If,
     Else,
     Tau,
     Nil,
-    Channel,
-    Other,
 }
 
-/// What the next word is, which the token after it decides.
-fn classify(tokens: &Tokens) -> Option<Word> {
-    let (word, after) = tokens.peek_word()?;
-    Some(match word {
-        _ if after.starts_with(['!', '?']) => Word::Channel,
-        "else" => Word::Else,
-        "tau" => Word::Tau,
-        "0" => Word::Nil,
-        _ if after.starts_with('[') => Word::Other,
-        "def" => Word::Def,
-        "assert" => Word::Assert,
-        "if" => Word::If,
-        _ => Word::Other,
-    })
+/// The keyword that comes next, unless what follows makes it a channel or a call.
+#[inline]
+fn keyword(tokens: &Tokens) -> Option<Keyword> {
+    let (length, keyword) = match tokens.rest().as_bytes() {
+        [b'd', b'e', b'f', ..] => (3, Keyword::Def),
+        [b'a', b's', b's', b'e', b'r', b't', ..] => (6, Keyword::Assert),
+        [b'i', b'f', ..] => (2, Keyword::If),
+        [b'e', b'l', b's', b'e', ..] => (4, Keyword::Else),
+        [b't', b'a', b'u', ..] => (3, Keyword::Tau),
+        [b'0', ..] => (1, Keyword::Nil),
+        _ => return None,
+    };
+    let (found, after) = tokens.peek_word()?;
+    let is_name = after.starts_with(['!', '?']) || (after.starts_with('[') && !starts_with_match(after));
+    (found.len() == length && !is_name).then_some(keyword)
 }
 
-fn item(tokens: &mut Tokens) -> Parsed<Item> {
-    match classify(tokens) {
-        Some(Word::Def) => {
-            tokens.name()?;
-            let name = tokens.name()?;
-            let parameters = bracketed_names(tokens)?;
-            let head = tokens.since(name.start as usize);
-            tokens.expect("=")?;
-            let body = process(tokens)?;
-            tokens.expect(";")?;
-            Ok(Item::Definition { head, name, parameters, body })
+fn starts_with_match(text: &str) -> bool {
+    word(after_blanks(&text[1..])).is_ok_and(|(after, _)| after_blanks(after).starts_with(['=', '!']))
+}
+
+#[inline]
+fn action_or_call(reader: &mut Reader<Pisa>, name: &str) -> Parsed<Kind> {
+    reader.file.names.push(reader.tokens.advance(name.len()));
+    let kind = if reader.tokens.eat("!") {
+        Kind::Output
+    } else if reader.tokens.eat("?") {
+        Kind::Input
+    } else if reader.tokens.peek() == Some(b'[') {
+        Kind::Call
+    } else {
+        return Err(reader.tokens.expected(&format!("`!`, `?` or `[` after `{}`", abridged(name))));
+    };
+    arguments(reader).map(|()| kind)
+}
+
+#[inline]
+fn arguments(reader: &mut Reader<Pisa>) -> Parsed<()> {
+    if reader.names_in("[", "]")? { Ok(()) } else { Err(reader.tokens.expected("`[`")) }
+}
+
+fn conditional(reader: &mut Reader<Pisa>) -> Parsed<()> {
+    let start = reader.mark();
+    reader.tokens.name()?;
+    let equal = reader.comparison()?;
+    reader.add_prefix(start, Kind::If { equal });
+    for keyword in ["then", "else"] {
+        if reader.tokens.peek_word().is_none_or(|(found, _)| found != keyword) {
+            return Err(reader.tokens.expected(&format!("`{keyword}`")));
         }
-        Some(Word::Assert) => {
-            tokens.name()?;
-            assertion(tokens).map(Item::Assertion)
-        }
-        _ => {
-            let main = process(tokens)?;
-            let ends = tokens.eat(";") || matches!(classify(tokens), Some(Word::Def | Word::Assert));
-            if ends || tokens.rest().is_empty() {
-                Ok(Item::Main(main))
-            } else if tokens.rest().starts_with(')') {
-                Err(Box::new(Diagnostic::error(tokens.next_span(), "this bracket closes nothing")))
-            } else {
-                Err(tokens.expected("`|`, `+` or the end of the process"))
-            }
-        }
+        reader.tokens.name()?;
+        reader.nested(|reader| reader.part().err()).map_or(Ok(()), Err)?;
     }
+    Ok(())
 }
 
-/// Takes a property and its `;`. Inside square brackets, `;` only separates names.
-fn assertion(tokens: &mut Tokens) -> Parsed<Span> {
+/// Takes the text up to the `;` that ends a property. Inside square brackets, `;` only separates names.
+fn property(tokens: &mut Tokens) -> Parsed<Span> {
     let start = tokens.offset();
     let mut in_list = false;
     loop {
+        let at_item = tokens.starts_line() && matches!(keyword(tokens), Some(Keyword::Def | Keyword::Assert));
         match tokens.slice(tokens.next_span()) {
-            "" => return Err(tokens.expected("`;`")),
-            ";" if !in_list => break,
+            ";" if !in_list && tokens.offset() == start => return Err(tokens.expected("a property")),
+            ";" if !in_list => return Ok(tokens.since(start)),
+            token if token.is_empty() || at_item || tokens.at_comment() => return Err(tokens.expected("`;`")),
             token => {
                 in_list = token == "[" || (in_list && token != "]");
                 tokens.advance(token.len());
             }
         }
     }
-    let property = tokens.since(start);
-    tokens.expect(";")?;
-    Ok(property)
-}
-
-fn process(tokens: &mut Tokens) -> Parsed<Process> {
-    let start = tokens.offset();
-    let tail = list(tokens)?;
-    Ok(Process { span: tokens.since(start), prefixes: Vec::new(), tail })
-}
-
-fn list(tokens: &mut Tokens) -> Parsed<Tail> {
-    let mut parts = vec![unary(tokens)?];
-    let first_operator = tokens.next_span();
-    let (operator, other) = if tokens.rest().starts_with('+') { ("+", "|") } else { ("|", "+") };
-    while tokens.eat(operator) {
-        parts.push(unary(tokens)?);
-    }
-    if tokens.rest().starts_with(other) {
-        let error = Diagnostic::error(tokens.next_span(), "`|` and `+` in one list can be read in two ways")
-            .with_related(first_operator, format!("the list began with `{operator}`"))
-            .with_help(format!("write `(P {operator} Q) {other} R` or `P {operator} (Q {other} R)`"));
-        return Err(Box::new(error));
-    }
-    Ok(if operator == "+" { Tail::Choice(parts) } else { Tail::Parallel(parts) })
-}
-
-fn unary(tokens: &mut Tokens) -> Parsed<Process> {
-    let process_start = tokens.offset();
-    let mut prefixes = Vec::new();
-    let mut may_end = false;
-    let tail = loop {
-        let start = tokens.offset();
-        let kind = if tokens.eat("(") {
-            if !tokens.eat("#") {
-                let inside = tokens.nested(list)?;
-                tokens.close(")", start)?;
-                break inside;
-            }
-            PrefixKind::Restriction(tokens.names_until(")", start)?)
-        } else if tokens.eat("[") {
-            let comparison = comparison(tokens)?;
-            tokens.close("]", start)?;
-            PrefixKind::Match(comparison)
-        } else if tokens.eat("*") {
-            PrefixKind::Replication
-        } else {
-            match classify(tokens) {
-                Some(Word::Channel) => action(tokens)?,
-                Some(Word::Tau) => tokens.name().map(|_| PrefixKind::Tau)?,
-                Some(Word::Nil) => break tokens.name().map(|_| Tail::Nil)?,
-                Some(Word::If) => break tokens.nested(conditional)?,
-                Some(Word::Other) => break call(tokens)?,
-                _ if may_end => break Tail::Nil,
-                _ => return Err(tokens.expected("a process")),
-            }
-        };
-        let is_action = matches!(kind, PrefixKind::Output(..) | PrefixKind::Input(..) | PrefixKind::Tau);
-        if prefixes.is_empty() {
-            // Most runs have one prefix, and a growing vector would start with room for four.
-            prefixes.reserve_exact(1);
-        }
-        prefixes.push(Prefix { span: tokens.since(start), kind });
-        may_end = is_action && !tokens.eat(".");
-    };
-    Ok(Process { span: tokens.since(process_start), prefixes, tail })
-}
-
-fn action(tokens: &mut Tokens) -> Parsed<PrefixKind> {
-    let channel = tokens.name()?;
-    let kind = if tokens.rest().starts_with('!') { PrefixKind::Output } else { PrefixKind::Input };
-    tokens.advance(1);
-    Ok(kind(channel, bracketed_names(tokens)?))
-}
-
-fn call(tokens: &mut Tokens) -> Parsed<Tail> {
-    let name = tokens.name()?;
-    if !tokens.rest().starts_with('[') {
-        return Err(tokens.expected(&format!("`!`, `?` or `[` after `{}`", tokens.slice(name))));
-    }
-    let arguments = bracketed_names(tokens)?;
-    Ok(Tail::Call { span: tokens.since(name.start as usize), name, arguments })
-}
-
-fn conditional(tokens: &mut Tokens) -> Parsed<Tail> {
-    tokens.name()?;
-    let comparison = comparison(tokens)?;
-    let mut branch = |keyword: &str| match tokens.peek_word() {
-        Some((word, _)) if word == keyword => tokens.name().and_then(|_| unary(tokens)),
-        _ => Err(tokens.expected(&format!("`{keyword}`"))),
-    };
-    Ok(Tail::If(comparison, Box::new([branch("then")?, branch("else")?])))
-}
-
-fn comparison(tokens: &mut Tokens) -> Parsed<Comparison> {
-    let left = tokens.name()?;
-    let equal = tokens.eat("=");
-    if !equal && !tokens.eat("!=") {
-        return Err(tokens.expected("`=` or `!=`"));
-    }
-    Ok(Comparison { left, right: tokens.name()?, equal })
-}
-
-fn bracketed_names(tokens: &mut Tokens) -> Parsed<Names> {
-    let opened = tokens.offset();
-    tokens.expect("[")?;
-    tokens.names_until("]", opened)
 }

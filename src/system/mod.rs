@@ -9,7 +9,8 @@ pub use self::core::{Action, Agent, AgentId, Binder, BlockId, Core, Entry, ForkI
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ids::{Id, Table};
 use crate::source::{Position, Source};
-use crate::syntax::{self, Dialect};
+use crate::syntax::tokens::without_blanks;
+use crate::syntax::{self, Dialect, Kind, normalised};
 
 /// A parsed system.
 #[derive(Clone, Debug)]
@@ -83,12 +84,10 @@ impl System {
     /// Reads a system in `dialect`, or in whichever notation fits.
     ///
     /// # Errors
-    /// Every error that was found in the text.
+    /// Every error that was found in the text, and after them any warnings.
     pub fn parse(source: Source, dialect: Option<Dialect>) -> Result<Self, Vec<Diagnostic>> {
-        let file = syntax::parse(source.text(), dialect)?;
-        let syntax::Lowered { shape, written, warnings } = syntax::lower(source.text(), &file)?;
-        let core = Core::new(shape);
-        Ok(Self { core, dialect: file.dialect, source, written, warnings, namesakes: OnceLock::new() })
+        let syntax::Understood { dialect, shape, written, warnings } = syntax::understand(source.text(), dialect)?;
+        Ok(Self { core: Core::new(shape), dialect, source, written, warnings, namesakes: OnceLock::new() })
     }
 
     /// The agents that the user wrote, in label order.
@@ -114,8 +113,45 @@ impl System {
         }
     }
 
-    /// The prefix of `agent` in pidl's notation, with no spaces: `mon![left,right]`.
+    /// The prefix of `agent` in the notation of its file, with no spaces: `mon![left,right]`, or `a'<x>`.
     pub fn agent_text(&self, agent: AgentId) -> String {
+        let WrittenAgent { span, form } = self.written.agents[agent];
+        if self.dialect == Dialect::Pisa || form == Form::Hidden {
+            return self.pisa_text(agent);
+        }
+        let text = without_blanks(self.source.slice(span));
+        // The span of a resource may hold the bracket of `*(c(x).P)`.
+        let star = if self.core.agents[agent].action == Action::Resource { "*" } else { "" };
+        [star, text.trim_start_matches(['*', '('])].concat()
+    }
+
+    /// The agents that `text` names, in the notation of the file or in pidl's. Spaces do not matter.
+    ///
+    /// A definition is written as a call with `*` before it.
+    pub fn agents_written(&self, text: &str) -> Vec<AgentId> {
+        let mut readings: Vec<_> = syntax::agent_readings(text, self.dialect).into_iter().map(|r| (false, r)).collect();
+        let heads = text.trim_start().strip_prefix('*').map(|head| syntax::agent_readings(head, self.dialect));
+        readings.extend(heads.into_iter().flatten().map(|reading| (true, reading)));
+        let is_named = |&agent: &AgentId| {
+            let (Agent { action, channel, .. }, form) = (self.core.agents[agent], self.written.agents[agent].form);
+            let kind = match (form, action) {
+                (Form::Tau, _) => Kind::Tau,
+                (Form::Call | Form::Definition, _) => Kind::Call,
+                (_, Action::Output) => Kind::Output,
+                (_, Action::Input) => Kind::Input,
+                (_, Action::Resource) => Kind::Resource,
+            };
+            let names = std::iter::once(&channel).chain(&self.core.names[agent]);
+            let names = names.map(|&var| normalised(self.spelling(var)));
+            readings.iter().any(|(is_head, (read, spellings))| {
+                (*is_head, *read) == (form == Form::Definition, kind)
+                    && (kind == Kind::Tau || names.clone().eq(spellings.iter().map(String::as_str)))
+            })
+        };
+        self.agents().filter(is_named).collect()
+    }
+
+    fn pisa_text(&self, agent: AgentId) -> String {
         let Agent { action, channel, .. } = self.core.agents[agent];
         let (before, after) = match (self.written.agents[agent].form, action) {
             (Form::Tau, _) => return "tau".to_owned(),
@@ -145,10 +181,10 @@ impl System {
     /// Ranks the restrictions of each spelling in text order. A free name comes first.
     fn count_namesakes(&self) -> Table<VarId, u32> {
         let mut ranks = Table::filled(self.core.binders.len(), 0);
-        let mut seen = rustc_hash::FxHashMap::<&str, u32>::default();
+        let mut seen = rustc_hash::FxHashMap::<Cow<str>, u32>::default();
         let restrictions = self.variables().filter(|&var| matches!(self.core.binders[var], Binder::Restriction(_)));
         for name in self.core.free_names().chain(restrictions) {
-            let count = seen.entry(self.spelling(name)).or_default();
+            let count = seen.entry(normalised(self.spelling(name))).or_default();
             *count += 1;
             ranks[name] = *count;
         }
