@@ -1,1 +1,64 @@
-//! The flow analysis: the rules of `rules/`, run on the facts of a system.
+//! The flow analysis: runs `rules/flow.dl` on a system, and returns its results as tables.
+//!
+//! The analysis itself is written only in that file.
+
+use crate::datalog::builtin::FLOW;
+use crate::datalog::{Database, RelationId};
+use crate::facts::{self, Labels};
+use crate::ids::{Groups, Table};
+use crate::system::{BlockId, Core, FreeNames, VarId};
+
+/// What may happen in a system, if markers and counts are ignored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flow {
+    /// Whether each block may start. An agent may run if its block may start.
+    pub reachable: Table<BlockId, bool>,
+    /// The names that each variable may hold, sorted. A variable that is not a parameter holds itself,
+    /// and [`VarId::INTRUDER`] stands for the intruder's own names.
+    pub holds: Groups<VarId, VarId>,
+    /// The names that the intruder may know, sorted: the free names and its own too. None if there is no intruder.
+    pub escaped: Vec<VarId>,
+}
+
+impl Flow {
+    /// Analyses `core` on Ascent.
+    pub fn new(core: &Core, free: FreeNames) -> Self {
+        let facts = facts::database(FLOW.program(), core, free, &Labels);
+        Self::read(core, &FLOW.run(facts).expect("the flow rules apply no function that can fail"))
+    }
+
+    fn read(core: &Core, results: &Database) -> Self {
+        let rows = |name| results.table(relation(name)).iter();
+        Self::from_rows(
+            core,
+            rows("reachable").map(|row| BlockId(row[0])),
+            rows("holds").chain(rows("injected")).map(|row| (VarId(row[0]), VarId(row[1]))),
+            rows("escaped").map(|row| VarId(row[0])),
+        )
+    }
+
+    /// The rows may come in any order, and `holds` may repeat some.
+    fn from_rows(
+        core: &Core,
+        blocks: impl Iterator<Item = BlockId>,
+        holds: impl Iterator<Item = (VarId, VarId)> + Clone,
+        escaped: impl Iterator<Item = VarId>,
+    ) -> Self {
+        let mut reachable = Table::filled(core.blocks.len(), false);
+        blocks.for_each(|block| reachable[block] = true);
+        let mut escaped = Vec::from_iter(escaped);
+        escaped.sort_unstable();
+        let mut holds = Groups::from_pairs(core.binders.len(), holds.chain([(VarId::INTRUDER, VarId::INTRUDER)]));
+        core.binders.ids().for_each(|variable| holds.list_mut(variable).sort_unstable());
+        if holds.iter().any(|(_, names)| names.windows(2).any(|pair| pair[0] == pair[1])) {
+            let mut distinct = Groups::default();
+            holds.iter().for_each(|(_, names)| _ = distinct.push(itertools::Itertools::dedup(names.iter().copied())));
+            holds = distinct;
+        }
+        Self { reachable, holds, escaped }
+    }
+}
+
+fn relation(name: &str) -> RelationId {
+    FLOW.program().relation(name).expect("the flow rules declare this relation")
+}

@@ -1,1 +1,3 @@
+//! The rule language, its engines, and the flow analysis that runs on them.
 
+mod flow;
