@@ -74,7 +74,7 @@ pub fn random_system(seed: u64) -> String {
     let free = if writer.rng.bool() { writer.rng.usize(1..channels.len()) } else { 0 };
     let mut parts = Vec::new();
     while writer.agents_left > 0 {
-        let kind = writer.rng.choice("**!!!?".chars()).unwrap();
+        let kind = writer.rng.choice(['*', '*', '!', '!', '!', '?']).unwrap();
         parts.push(writer.agent(&channels, 0, kind));
     }
     let mut text = format!("(# {})(\n  {}\n)\n", channels[free..].join(", "), parts.join("\n| "));
