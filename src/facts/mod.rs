@@ -99,10 +99,16 @@ impl Numbering for StableIds {
 }
 
 /// A database for `program` with the rows of `core` in the base relations that it declares.
-pub fn database(program: &Program, core: &Core, free: FreeNames, numbers: &impl Numbering) -> Database {
+pub fn database(
+    program: &Program,
+    core: &Core,
+    free: FreeNames,
+    known: &[VarId],
+    numbers: &impl Numbering,
+) -> Database {
     let mut database = Database::new(program);
     let relations = RELATIONS.map(|name| program.relation(name).filter(|&relation| program.reads(relation)));
-    each_row(core, free, numbers, |base, row| {
+    each_row(core, free, known, numbers, |base, row| {
         if let Some(relation) = relations[base as usize] {
             database.table_mut(relation).push(row.iter().copied());
         }
@@ -110,8 +116,14 @@ pub fn database(program: &Program, core: &Core, free: FreeNames, numbers: &impl 
     database
 }
 
-/// Calls `emit` with each row of each base relation, once.
-pub fn each_row(core: &Core, free: FreeNames, numbers: &impl Numbering, mut emit: impl FnMut(Base, &[u32])) {
+/// Calls `emit` with each row of each base relation. The intruder starts out knowing the restrictions in `known`.
+pub fn each_row(
+    core: &Core,
+    free: FreeNames,
+    known: &[VarId],
+    numbers: &impl Numbering,
+    mut emit: impl FnMut(Base, &[u32]),
+) {
     for (id, agent) in core.agents.iter() {
         let (number, names) = (numbers.agent(id), &core.names[id]);
         let (prefix, name) = match agent.action {
@@ -139,6 +151,9 @@ pub fn each_row(core: &Core, free: FreeNames, numbers: &impl Numbering, mut emit
         if *binder == Binder::Free && free == FreeNames::Open {
             emit(Base::Ambiguous, &[name]);
         }
+    }
+    for &name in known.iter().filter(|_| free.has_intruder()) {
+        emit(Base::Public, &[numbers.variable(name)]);
     }
     for (id, entry) in core.blocks.iter() {
         let block = numbers.block(id);

@@ -21,9 +21,9 @@ pub struct Flow {
 }
 
 impl Flow {
-    /// Analyses `core` on Ascent.
-    pub fn new(core: &Core, free: FreeNames) -> Self {
-        let facts = facts::database(FLOW.program(), core, free, &Labels);
+    /// Analyses `core` on Ascent. The intruder, if there is one, starts out knowing the restrictions in `known`.
+    pub fn new(core: &Core, free: FreeNames, known: &[VarId]) -> Self {
+        let facts = facts::database(FLOW.program(), core, free, known, &Labels);
         Self::read(core, &FLOW.run(facts).expect("the flow rules apply no function that can fail"))
     }
 

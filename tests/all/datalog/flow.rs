@@ -68,7 +68,7 @@ fn routing_through_channels_finds_what_pairing_agents_does() {
     for (seed, free) in iproduct!(0..600, MODES) {
         let text = random_system(seed);
         let core = system(&text).core;
-        let flow = Flow::new(&core, free);
+        let flow = Flow::new(&core, free, &[]);
         let found = Sets {
             reachable: core.blocks.ids().filter(|&block| flow.reachable[block]).collect(),
             holds: flow.holds.pairs().map(|(variable, &name)| (variable, name)).collect(),
@@ -82,5 +82,5 @@ fn routing_through_channels_finds_what_pairing_agents_does() {
 #[test]
 fn two_free_names_match_only_when_they_are_open() {
     let core = system("[a=b]c![]").core;
-    assert_eq!(MODES.map(|free| Flow::new(&core, free).reachable[BlockId(1)]), [true, false, false]);
+    assert_eq!(MODES.map(|free| Flow::new(&core, free, &[]).reachable[BlockId(1)]), [true, false, false]);
 }
