@@ -1,22 +1,35 @@
 //! Diagnostics laid out with their source lines.
 
+use std::ops::Range;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::source::Source;
 
 /// More diagnostics than this are counted instead of shown.
 const MAX_SHOWN: usize = 100;
+/// The same for the warnings of one check, so that they cannot crowd out the others.
+const MAX_SHOWN_OF_A_CHECK: usize = 20;
 /// How much of a line is quoted on either side of a span. Generated files have lines of megabytes.
 const CONTEXT_BYTES: usize = 160;
+/// Places this close together are laid out as one passage.
+const PASSAGE_BYTES: usize = 32 << 10;
 
 /// Lays out `diagnostics` about `source`, the most severe first, with terminal colours.
 pub fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
     let mut ordered: Vec<&Diagnostic> = diagnostics.iter().collect();
     ordered.sort_by_key(|diagnostic| (std::cmp::Reverse(diagnostic.severity), diagnostic.span));
-    let mut parts: Vec<String> = ordered.iter().take(MAX_SHOWN).map(|one| render_one(source, one)).collect();
-    if diagnostics.len() > MAX_SHOWN {
-        parts.push(format!("… and {} more in {}", diagnostics.len() - MAX_SHOWN, source.name()));
+    let mut of_check = FxHashMap::<_, usize>::default();
+    let shown = ordered.into_iter().filter(|diagnostic| {
+        let count = of_check.entry(&diagnostic.code).or_default();
+        *count += 1;
+        diagnostic.severity == Severity::Error || *count <= MAX_SHOWN_OF_A_CHECK
+    });
+    let mut parts: Vec<String> = shown.take(MAX_SHOWN).map(|one| render_one(source, one)).collect();
+    if diagnostics.len() > parts.len() {
+        parts.push(format!("… and {} more in {}", diagnostics.len() - parts.len(), source.name()));
     }
     parts.join("\n\n")
 }
@@ -36,13 +49,30 @@ fn render_one(source: &Source, diagnostic: &Diagnostic) -> String {
     if let Some(code) = &diagnostic.code {
         title = title.id(code);
     }
-    let position = source.position(diagnostic.span.start);
-    let origin = Origin::path(source.name()).line(position.line as usize).char_column(position.column as usize);
-    let mut group = Group::with_title(title).element(origin);
     let related = diagnostic.related.iter().map(|(span, label)| (AnnotationKind::Context, *span, Some(label)));
-    for (kind, span, label) in std::iter::once((AnnotationKind::Primary, diagnostic.span, None)).chain(related) {
-        let (line, quoted, marked) = excerpt(source, span);
-        group = group.element(Snippet::source(quoted).line_start(line).annotation(kind.span(marked).label(label)));
+    let places: Vec<_> = std::iter::once((AnnotationKind::Primary, diagnostic.span, None)).chain(related).collect();
+    let excerpts: Vec<Excerpt> = places.iter().map(|&(_, span, _)| excerpt(source, span)).collect();
+    let snippet = |quoted: Range<usize>, shown: Range<usize>| {
+        let annotations = shown.map(|at| {
+            let ((kind, _, label), marked) = (places[at], &excerpts[at].marked);
+            kind.span(marked.start - quoted.start..marked.end - quoted.start).label(label)
+        });
+        let line = source.position(quoted.start as u32).line as usize;
+        Snippet::source(&source.text()[quoted.clone()]).line_start(line).annotations(annotations)
+    };
+    let passage = (excerpts.iter().map(|excerpt| excerpt.quoted.clone()))
+        .fold(excerpts[0].quoted.clone(), |all, one| all.start.min(one.start)..all.end.max(one.end));
+    let mut group = Group::with_title(title);
+    let position = source.position(diagnostic.span.start);
+    // The layout library works out the position from what it is given, and takes only `\n` for a line break.
+    let is_plain = |text: &str| !text.is_empty() && text.split('\r').skip(1).all(|after| after.starts_with('\n'));
+    let starts_line = source.position(passage.start as u32).column == 1;
+    if starts_line && passage.len() <= PASSAGE_BYTES && is_plain(&source.text()[passage.clone()]) {
+        group = group.element(snippet(passage, 0..places.len()).path(source.name()));
+    } else {
+        let origin = Origin::path(source.name()).line(position.line as usize).char_column(position.column as usize);
+        let snippets = excerpts.iter().enumerate().map(|(at, excerpt)| snippet(excerpt.quoted.clone(), at..at + 1));
+        group = group.element(origin).elements(snippets);
     }
     if let Some(help) = &diagnostic.help {
         group = group.element(Level::HELP.message(help));
@@ -50,12 +80,17 @@ fn render_one(source: &Source, diagnostic: &Diagnostic) -> String {
     Renderer::styled().render(&[group])
 }
 
-/// The number of the line on which `span` starts, the part of it to quote, and the span within that.
-fn excerpt(source: &Source, span: Span) -> (usize, &str, std::ops::Range<usize>) {
-    let (text, number) = (source.text(), source.position(span.start).line);
-    let line = source.line(number).unwrap_or(span).range();
+/// The part of one line that is quoted for a span, and the part of that which is underlined.
+struct Excerpt {
+    quoted: Range<usize>,
+    marked: Range<usize>,
+}
+
+fn excerpt(source: &Source, span: Span) -> Excerpt {
+    let text = source.text();
+    let line = source.line(source.position(span.start).line).unwrap_or(span).range();
     let start = (span.start as usize).min(line.end);
     let from = text.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES).max(line.start));
     let to = text.floor_char_boundary((start + CONTEXT_BYTES).min(line.end));
-    (number as usize, &text[from..to], start - from..(span.end as usize).clamp(start, to) - from)
+    Excerpt { quoted: from..to, marked: start..(span.end as usize).clamp(start, to) }
 }

@@ -178,11 +178,13 @@ fn property(tokens: &mut Tokens) -> Parsed<Span> {
     let start = tokens.offset();
     let mut in_list = false;
     loop {
-        let at_item = tokens.starts_line() && matches!(keyword(tokens), Some(Keyword::Def | Keyword::Assert));
+        let at_item = matches!(tokens.peek_word(), Some(("def" | "assert", after)) if word(after).is_ok());
         match tokens.slice(tokens.next_span()) {
             ";" if !in_list && tokens.offset() == start => return Err(tokens.expected("a property")),
             ";" if !in_list => return Ok(tokens.since(start)),
-            token if token.is_empty() || at_item || tokens.at_comment() => return Err(tokens.expected("`;`")),
+            token if token.is_empty() || (at_item && tokens.starts_line()) || tokens.at_comment() => {
+                return Err(tokens.expected("`;`"));
+            }
             token => {
                 in_list = token == "[" || (in_list && token != "]");
                 tokens.advance(token.len());

@@ -69,7 +69,8 @@ pub fn normalised(name: &str) -> Cow<'_, str> {
 /// How many slips turn `meant` into `written`, if they are few: one, or two in a longer name.
 pub fn slips(written: &str, meant: &str) -> Option<usize> {
     let (shorter, longer) = (written.len().min(meant.len()), written.len().max(meant.len()));
-    if longer > MAX_TYPO_BYTES || longer - shorter > 2 {
+    // Any two names of one letter are one slip apart.
+    if !(2..=MAX_TYPO_BYTES).contains(&longer) || longer - shorter > 2 {
         return None;
     }
     // One slip changes at most two of these bits, which rules out most pairs cheaply.

@@ -37,7 +37,7 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn item(&mut self, item: &Item) {
         let start = match item.kind {
-            ItemKind::Main(process) => self.start_of(process),
+            ItemKind::Main(process) => self.start_of(self.bare_list(process).map_or(process, |list| list + 1)),
             _ => item.span.start,
         };
         self.comments_before(start, true);
@@ -73,26 +73,33 @@ impl<'a> Printer<'a> {
 
     /// A main process or the body of a definition. A list needs no brackets here.
     fn body(&mut self, process: ProcessId, defines: bool) {
-        let process = self.file.without_brackets(process);
-        let is_list = self.file.prefixes(process).is_empty() && !self.file.parts(process).is_empty();
-        let start = if is_list { self.start_of(process + 1) } else { self.start_of(process) };
-        if is_list && defines {
-            self.pieces.push(Piece::OpenBody(self.gap_before(start)));
-        } else if is_list {
-            self.pieces.push(Piece::OpenMain);
-        } else if defines {
-            self.may_break(start, true);
-        }
-        if is_list {
-            self.list(self.file.parts(process));
+        if let Some(list) = self.bare_list(process) {
+            let gap = self.gap_before(self.start_of(list + 1));
+            self.pieces.push(if defines { Piece::OpenBody(gap) } else { Piece::OpenMain });
+            self.list(self.file.parts(list));
             self.pieces.push(Piece::Close { bracket: false });
         } else {
-            self.process(process, None);
+            if defines {
+                self.may_break(self.start_of(process), true);
+            }
+            self.process(process);
         }
     }
 
-    /// Prints a process that follows the prefix `previous`, or that stands alone.
-    fn process(&mut self, mut process: ProcessId, mut previous: Option<Kind>) {
+    /// The list that `process` is, if no prefix comes before it. Its first part is the next process.
+    fn bare_list(&self, process: ProcessId) -> Option<ProcessId> {
+        let list = self.file.without_brackets(process);
+        (self.file.prefixes(list).is_empty() && !self.file.parts(list).is_empty()).then_some(list)
+    }
+
+    fn process(&mut self, process: ProcessId) {
+        self.run(process);
+        self.printed = self.printed.max(self.file.processes[process].span.end);
+    }
+
+    /// Prints the prefixes of a process, through brackets that hold a single part, and what they cover.
+    fn run(&mut self, mut process: ProcessId) {
+        let mut previous = None;
         loop {
             let prefixes = self.file.prefixes(process);
             if previous == Some(Kind::Replication) && prefixes.first().is_some_and(|next| next.kind == Kind::Input) {
@@ -100,7 +107,7 @@ impl<'a> Printer<'a> {
                 let start = prefixes[0].span.start;
                 return self.bracketed(start, None, |printer| {
                     printer.begin_part(None, start);
-                    printer.process(process, None);
+                    printer.process(process);
                 });
             }
             for prefix in prefixes {
@@ -133,7 +140,6 @@ impl<'a> Printer<'a> {
             Some(Kind::Restriction | Kind::Match { .. }) => self.put(" 0"),
             Some(_) => {}
         }
-        self.printed = self.printed.max(end);
     }
 
     fn branches(&mut self, branches: Parts) {
@@ -141,7 +147,7 @@ impl<'a> Printer<'a> {
         for (branch, keyword) in branches.zip(["", "else "]) {
             self.may_break(self.start_of(branch), true);
             self.put(keyword);
-            with_stack(|| self.process(branch, None));
+            with_stack(|| self.process(branch));
         }
     }
 
@@ -157,7 +163,7 @@ impl<'a> Printer<'a> {
             self.begin_part(operator.replace('|'), start);
             match parts.next_sum() {
                 Some(branches) => self.bracketed(start, None, |printer| printer.sum(branches)),
-                None => parts.next().into_iter().for_each(|part| self.process(part, None)),
+                None => parts.next().into_iter().for_each(|part| self.process(part)),
             }
         }
     }
@@ -166,13 +172,14 @@ impl<'a> Printer<'a> {
         let mut operator = None;
         for branch in branches {
             self.begin_part(operator.replace('+'), self.start_of(branch));
-            self.process(branch, None);
+            self.process(branch);
         }
     }
 
     fn begin_part(&mut self, operator: Option<char>, start: u32) {
+        let gap = self.gap_before(start).min(Gap::Line);
         self.comments_before(start, true);
-        self.pieces.push(Piece::Part(operator, self.gap_before(start)));
+        self.pieces.push(Piece::Part(operator, gap.max(self.gap_before(start))));
         self.printed = start;
     }
 

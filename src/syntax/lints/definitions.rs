@@ -23,7 +23,7 @@ fn undefined(subject: Subject, findings: &mut Findings) {
         findings.warn("undefined-definition", name, |warning| {
             let warning =
                 warning.saying(format!("`{}` is not defined, so calling it does nothing", subject.quote(name)));
-            // Names of a letter or two are all one slip apart, and are often left undefined on purpose.
+            // Short names are often left undefined on purpose, to stand for data.
             let defined = (0..subject.file.items.len()).filter_map(|item| subject.defined(item));
             let candidates = defined.map(|meant| subject.slice(meant)).filter(|meant| meant.len() > 2);
             match candidates.filter_map(|meant| Some((slips(subject.slice(name), meant)?, meant))).min() {
