@@ -6,19 +6,20 @@
 //! | `tau P` | `(# t)(t![] \| t?[]P)` |
 //! | `*P` | `(# r)(r![] \| *r?[](P \| r![]))` |
 
-use std::collections::hash_map::Entry as Slot;
-
 use rustc_hash::FxHashMap;
 
-use super::ast::{File, ItemKind, Kind, Parts, Prefix, ProcessId};
+use super::ast::{File, ItemKind, Kind, Names, Parts, Prefix, ProcessId};
 use super::findings::Findings;
-use super::spelling::{Spelling, Spellings};
+use super::spelling::{Symbol, intern};
 use super::tokens::{abridged, with_stack};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ids::{Id, Table};
 use crate::system::{
     Action, Agent, AgentId, Binder, BlockId, Entry, Form, Guard, Shape, VarId, Written, WrittenAgent, WrittenBinder,
 };
+
+/// What a spelling means while nothing binds it and it has not been used.
+const UNBOUND: VarId = VarId::INTRUDER;
 
 pub struct Lowered {
     pub shape: Shape,
@@ -27,6 +28,8 @@ pub struct Lowered {
     pub calls: Vec<Call>,
     /// The first call of each name that has no definition.
     pub undefined: Vec<Span>,
+    /// Each binder that is spelled like a free name, after that name.
+    pub namesakes: Vec<(VarId, VarId)>,
 }
 
 /// Who calls whom, by positions in [`File::items`].
@@ -67,12 +70,15 @@ struct Lowering<'a> {
     undefined: Vec<Span>,
     /// The item that is being lowered.
     item: u32,
-    spellings: Spellings<'a>,
+    /// The spelling of each of [`File::names`].
+    symbols: Vec<Symbol>,
     /// What each spelling means at the current place.
-    scope: FxHashMap<Spelling, VarId>,
+    scope: Table<Symbol, VarId>,
+    /// The restrictions and parameters so far.
+    bound: Vec<(Symbol, VarId)>,
     /// What the spellings of the enclosing binders meant before.
-    shadowed: Vec<(Spelling, Option<VarId>)>,
-    definitions: FxHashMap<Spelling, Definition<'a>>,
+    shadowed: Vec<(Symbol, VarId)>,
+    definitions: FxHashMap<Symbol, Definition<'a>>,
     /// These get their labels when the written agents have theirs.
     hidden: Vec<(Agent, Span)>,
 }
@@ -99,6 +105,7 @@ impl<'a> Lowering<'a> {
             assertions: Vec::new(),
             comments: file.comments.clone(),
         };
+        let (symbols, spellings) = intern(text, &file.names);
         let mut lowering = Self {
             text,
             file,
@@ -108,8 +115,9 @@ impl<'a> Lowering<'a> {
             calls: Vec::new(),
             undefined: Vec::new(),
             item: 0,
-            spellings: Spellings::new(text),
-            scope: FxHashMap::default(),
+            symbols,
+            scope: Table::filled(spellings, UNBOUND),
+            bound: Vec::with_capacity(names),
             shadowed: Vec::new(),
             definitions: FxHashMap::default(),
             hidden: Vec::new(),
@@ -128,14 +136,17 @@ impl<'a> Lowering<'a> {
                 self.shape.blocks[body] = Entry::After(id);
             }
         }
-        Lowered { shape: self.shape, written: self.written, calls: self.calls, undefined: self.undefined }
+        // Every binder's scope has ended, so only the free names still have a meaning.
+        let namesakes = self.bound.iter().map(|&(symbol, var)| (self.scope[symbol], var));
+        let namesakes = namesakes.filter(|&(free, _)| free != UNBOUND).collect();
+        Lowered { shape: self.shape, written: self.written, calls: self.calls, undefined: self.undefined, namesakes }
     }
 
     fn declare(&mut self, head: &'a Prefix, item: u32) {
-        let name = self.file.names(&head.names)[0];
+        let (name, symbol) = self.name(head.names.start);
         let channel = self.global(Binder::Restriction(BlockId::ROOT), name, true);
         let definition = Definition { channel, written: Some((head, item)) };
-        let first = *self.definitions.entry(self.spellings.of(name)).or_insert(definition);
+        let first = *self.definitions.entry(symbol).or_insert(definition);
         if let Some((first_head, _)) = first.written.filter(|_| first.channel != channel) {
             let error = Diagnostic::error(name, format!("`{}` is defined twice", self.quote(name)));
             self.findings.error(error.with_related(first_head.span, "first defined here"));
@@ -143,10 +154,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn definition(&mut self, head: &Prefix, body: ProcessId) {
-        let (names, covered) = (self.file.names(&head.names), self.file.processes[body].span);
-        let channel = self.definitions[&self.spellings.of(names[0])].channel;
+        let covered = self.file.processes[body].span;
+        let channel = self.definitions[&self.name(head.names.start).1].channel;
         let agent = self.agent(Action::Resource, channel, BlockId::ROOT, head.span, Form::Definition);
-        self.bind_parameters(agent, &names[1..], covered);
+        self.bind_parameters(agent, head.names.start + 1..head.names.end, covered);
         let block = self.continuation(agent, covered);
         self.process(body, block);
         self.leave_scope(0);
@@ -194,10 +205,11 @@ impl<'a> Lowering<'a> {
     /// Adds a prefix to `block`, and returns the block of the text that it covers.
     #[inline]
     fn prefix(&mut self, prefix: &Prefix, block: BlockId, covered: Span, mut continues: bool) -> BlockId {
-        let (span, names) = (prefix.span, self.file.names(&prefix.names));
+        let (span, first) = (prefix.span, prefix.names.start);
+        let others = first + 1..prefix.names.end;
         let agent = match prefix.kind {
             Kind::Restriction => {
-                self.restrict(names, block, covered);
+                self.restrict(prefix.names.clone(), block, covered);
                 return block;
             }
             Kind::Match { equal } | Kind::If { equal } => {
@@ -217,30 +229,29 @@ impl<'a> Lowering<'a> {
                 self.agent(Action::Input, channel, block, span, Form::Tau)
             }
             Kind::Call => {
-                let channel = self.callee(span, names);
-                self.send(&names[1..]);
+                let channel = self.callee(span, first, others.len());
+                self.send(others);
                 self.agent(Action::Output, channel, block, span, Form::Call)
             }
             Kind::Output => {
-                let channel = self.resolve(names[0]);
-                self.send(&names[1..]);
+                let channel = self.resolve(first);
+                self.send(others);
                 self.agent(Action::Output, channel, block, span, Form::Prefix)
             }
             Kind::Input | Kind::Resource => {
-                let channel = self.resolve(names[0]);
+                let channel = self.resolve(first);
                 let action = if prefix.kind == Kind::Input { Action::Input } else { Action::Resource };
                 let agent = self.agent(action, channel, block, span, Form::Prefix);
-                self.bind_parameters(agent, &names[1..], covered);
-                continues |= names.len() > 1;
+                continues |= !others.is_empty();
+                self.bind_parameters(agent, others, covered);
                 agent
             }
         };
         if continues { self.continuation(agent, covered) } else { block }
     }
 
-    fn callee(&mut self, call: Span, names: &[Span]) -> VarId {
-        let (name, given) = (names[0], names.len() - 1);
-        let spelling = self.spellings.of(name);
+    fn callee(&mut self, call: Span, name: u32, given: usize) -> VarId {
+        let (name, spelling) = self.name(name);
         let Definition { channel, written } = self.definitions.get(&spelling).copied().unwrap_or_else(|| {
             let channel = self.global(Binder::Restriction(BlockId::ROOT), name, true);
             self.undefined.push(name);
@@ -285,85 +296,80 @@ impl<'a> Lowering<'a> {
     }
 
     fn guard(&mut self, comparison: &Prefix, equal: bool) -> Guard {
-        let names = self.file.names(&comparison.names);
-        Guard { left: self.resolve(names[0]), right: self.resolve(names[1]), equal }
+        let left = comparison.names.start;
+        Guard { left: self.resolve(left), right: self.resolve(left + 1), equal }
     }
 
     #[inline]
-    fn send(&mut self, names: &[Span]) {
+    fn send(&mut self, names: Names) {
         let first = self.written.occurrences.len();
-        for &name in names {
+        for name in names {
             self.resolve(name);
         }
         self.shape.names.push(self.written.occurrences[first..].iter().map(|&(_, var)| var));
     }
 
-    fn restrict(&mut self, names: &[Span], block: BlockId, scope: Span) {
+    fn restrict(&mut self, names: Names, block: BlockId, scope: Span) {
         let first = self.shape.binders.len();
-        self.scope.reserve(names.len());
-        for &span in names {
-            let (spelling, next) = (self.spellings.of(span), VarId::at(self.shape.binders.len()));
-            let before = match self.scope.entry(spelling) {
-                Slot::Occupied(slot) if slot.get().index() >= first => {
-                    self.repeated(span, "it is restricted once");
-                    continue;
-                }
-                Slot::Occupied(mut slot) => Some(slot.insert(next)),
-                Slot::Vacant(slot) => {
-                    slot.insert(next);
-                    None
-                }
-            };
-            self.shadowed.push((spelling, before));
-            self.variable(Binder::Restriction(block), WrittenBinder { span, scope, hidden: false });
+        for name in names {
+            if !self.repeats(name, first, "it is restricted once") {
+                self.bind(name, Binder::Restriction(block), scope);
+            }
         }
     }
 
     #[inline]
-    fn bind_parameters(&mut self, agent: AgentId, names: &[Span], scope: Span) {
+    fn bind_parameters(&mut self, agent: AgentId, names: Names, scope: Span) {
         let first = self.shape.binders.len();
-        for &span in names {
-            let var = self.variable(Binder::Parameter(agent), WrittenBinder { span, scope, hidden: false });
-            let spelling = self.spellings.of(span);
-            let before = self.scope.insert(spelling, var);
-            self.shadowed.push((spelling, before));
-            if before.is_some_and(|before| before.index() >= first) {
-                self.repeated(span, "the last one hides the others; a repeat does not compare names");
-            }
+        for name in names {
+            self.repeats(name, first, "the last one hides the others; a repeat does not compare names");
+            self.bind(name, Binder::Parameter(agent), scope);
         }
         self.shape.names.push((first..self.shape.binders.len()).map(VarId::at));
     }
 
-    #[cold]
-    fn repeated(&mut self, name: Span, consequence: &str) {
-        let message = format!("`{}` stands twice in this list", self.quote(name));
-        self.findings.warn("repeated-binder", name, |warning| warning.saying(message).with_help(consequence));
+    /// Warns if the list of binders that began at `first` has this spelling already.
+    #[inline]
+    fn repeats(&mut self, name: u32, first: usize, consequence: &str) -> bool {
+        let (span, symbol) = self.name(name);
+        let repeated = self.scope[symbol].index() >= first;
+        if repeated {
+            let message = format!("`{}` stands twice in this list", self.quote(span));
+            self.findings.warn("repeated-binder", span, |warning| warning.saying(message).with_help(consequence));
+        }
+        repeated
+    }
+
+    #[inline]
+    fn bind(&mut self, name: u32, binder: Binder, scope: Span) {
+        let (span, symbol) = self.name(name);
+        let var = self.variable(binder, WrittenBinder { span, scope, hidden: false });
+        self.bound.push((symbol, var));
+        self.shadowed.push((symbol, std::mem::replace(&mut self.scope[symbol], var)));
     }
 
     #[inline]
     fn leave_scope(&mut self, outer: usize) {
-        while self.shadowed.len() > outer {
-            match self.shadowed.pop() {
-                Some((spelling, Some(meaning))) => self.scope.insert(spelling, meaning),
-                Some((spelling, None)) => self.scope.remove(&spelling),
-                None => None,
-            };
+        for &(symbol, meaning) in self.shadowed[outer..].iter().rev() {
+            self.scope[symbol] = meaning;
         }
+        self.shadowed.truncate(outer);
     }
 
     #[inline]
-    fn resolve(&mut self, name: Span) -> VarId {
-        let spelling = self.spellings.of(name);
-        let var = self.scope.get(&spelling).copied().unwrap_or_else(|| self.free(spelling, name));
-        self.written.occurrences.push((name, var));
-        var
+    fn resolve(&mut self, name: u32) -> VarId {
+        let (span, symbol) = self.name(name);
+        if self.scope[symbol] == UNBOUND {
+            self.scope[symbol] = self.global(Binder::Free, span, false);
+        }
+        self.written.occurrences.push((span, self.scope[symbol]));
+        self.scope[symbol]
     }
 
-    #[cold]
-    fn free(&mut self, spelling: Spelling, name: Span) -> VarId {
-        let var = self.global(Binder::Free, name, false);
-        self.scope.insert(spelling, var);
-        var
+    /// One of [`File::names`].
+    #[inline]
+    fn name(&self, name: u32) -> (Span, Symbol) {
+        (self.file.names[name as usize], self.symbols[name as usize])
     }
 
     /// Adds a variable whose scope is the whole file.

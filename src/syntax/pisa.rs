@@ -64,8 +64,8 @@ impl Notation for Pisa {
                     Some(Keyword::Nil) => return reader.tokens.name().map(drop),
                     Some(Keyword::If) => return conditional(reader),
                     Some(Keyword::Tau) => reader.tokens.name().map(|_| Kind::Tau)?,
-                    keyword => match word(reader.tokens.rest()) {
-                        Ok((_, name)) if keyword.is_none() => action_or_call(reader, name)?,
+                    keyword => match reader.tokens.word_length() {
+                        length @ 1.. if keyword.is_none() => action_or_call(reader, length)?,
                         _ if may_end => return Ok(()),
                         _ => return Err(reader.tokens.expected("a process")),
                     },
@@ -79,7 +79,7 @@ impl Notation for Pisa {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(tokens: &mut Tokens) -> Parsed<Span> {
         tokens.name()
     }
@@ -118,7 +118,7 @@ enum Keyword {
 }
 
 /// The keyword that comes next, unless what follows makes it a channel or a call.
-#[inline]
+#[inline(always)]
 fn keyword(tokens: &Tokens) -> Option<Keyword> {
     let (length, keyword) = match tokens.rest().as_bytes() {
         [b'd', b'e', b'f', ..] => (3, Keyword::Def),
@@ -130,8 +130,11 @@ fn keyword(tokens: &Tokens) -> Option<Keyword> {
         _ => return None,
     };
     let (found, after) = tokens.peek_word()?;
-    let is_name = after.starts_with(['!', '?']) || (after.starts_with('[') && !starts_with_match(after));
-    (found.len() == length && !is_name).then_some(keyword)
+    (found.len() == length && !follows_name(after)).then_some(keyword)
+}
+
+fn follows_name(text: &str) -> bool {
+    text.starts_with(['!', '?']) || (text.starts_with('[') && !starts_with_match(text))
 }
 
 fn starts_with_match(text: &str) -> bool {
@@ -139,8 +142,9 @@ fn starts_with_match(text: &str) -> bool {
 }
 
 #[inline]
-fn action_or_call(reader: &mut Reader<Pisa>, name: &str) -> Parsed<Kind> {
-    reader.file.names.push(reader.tokens.advance(name.len()));
+fn action_or_call(reader: &mut Reader<Pisa>, length: usize) -> Parsed<Kind> {
+    let name = reader.tokens.advance(length);
+    reader.file.names.push(name);
     let kind = if reader.tokens.eat("!") {
         Kind::Output
     } else if reader.tokens.eat("?") {
@@ -148,12 +152,14 @@ fn action_or_call(reader: &mut Reader<Pisa>, name: &str) -> Parsed<Kind> {
     } else if reader.tokens.peek() == Some(b'[') {
         Kind::Call
     } else {
-        return Err(reader.tokens.expected(&format!("`!`, `?` or `[` after `{}`", abridged(name))));
+        return Err(reader
+            .tokens
+            .expected(&format!("`!`, `?` or `[` after `{}`", abridged(reader.tokens.slice(name)))));
     };
     arguments(reader).map(|()| kind)
 }
 
-#[inline]
+#[inline(always)]
 fn arguments(reader: &mut Reader<Pisa>) -> Parsed<()> {
     if reader.names_in("[", "]")? { Ok(()) } else { Err(reader.tokens.expected("`[`")) }
 }

@@ -155,7 +155,7 @@ impl<'a, N: Notation> Reader<'a, N> {
     }
 
     /// Reads one process, as a part of the one that is being read.
-    #[inline]
+    #[inline(always)]
     pub fn part(&mut self) -> Parsed<()> {
         let part = self.begin_process();
         let parsed = N::process(self);
@@ -189,7 +189,7 @@ impl<'a, N: Notation> Reader<'a, N> {
     }
 
     /// Adds a name to the current prefix.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Parsed<()> {
         let name = N::name(&mut self.tokens)?;
         self.file.names.push(name);
@@ -212,11 +212,13 @@ impl<'a, N: Notation> Reader<'a, N> {
         if self.tokens.eat(closing) {
             return Ok(());
         }
-        let listed = self.names().and_then(|()| match self.tokens.eat(closing) {
-            true => Ok(()),
-            false => Err(self.tokens.unclosed(&format!("`,` or `{closing}`"), opened)),
-        });
-        listed.inspect_err(|_| self.open_names = Some(closing))
+        let error = match self.names() {
+            Ok(()) if self.tokens.eat(closing) => return Ok(()),
+            Ok(()) => self.tokens.unclosed(&format!("`,` or `{closing}`"), opened),
+            Err(error) => error,
+        };
+        self.open_names = Some(closing);
+        Err(error)
     }
 
     /// Adds the names between two brackets, if the first comes next.

@@ -12,6 +12,15 @@ pub const MAX_NESTING: usize = 2000;
 /// How much of a user's text a message quotes.
 const MAX_QUOTED_CHARACTERS: usize = 40;
 
+static IN_ASCII_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'\'';
+        byte += 1;
+    }
+    table
+};
+
 /// Errors are rare and large, so they are boxed.
 pub type Parsed<T> = Result<T, Box<Diagnostic>>;
 pub type Scanned<'a> = IResult<&'a str, &'a str, ()>;
@@ -111,17 +120,30 @@ impl<'a> Tokens<'a> {
 
     /// The next token if it is a word, and the text from the token after it.
     pub fn peek_word(&self) -> Option<(&'a str, &'a str)> {
-        let (after, found) = word(self.rest()).ok()?;
-        Some((found, after_blanks(after)))
+        let (found, after) = self.rest().split_at(self.word_length());
+        (!found.is_empty()).then(|| (found, after_blanks(after)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Parsed<Span> {
-        self.token(word, "a name")
+        match self.word_length() {
+            0 => Err(self.expected("a name")),
+            length => Ok(self.advance(length)),
+        }
+    }
+
+    /// The length of the next token if it is a word, or else 0.
+    #[inline(always)]
+    pub fn word_length(&self) -> usize {
+        // Nearly all words are ASCII, and bytes are much cheaper to scan than characters.
+        let bytes = &self.text.as_bytes()[self.offset..];
+        match bytes.iter().position(|&byte| !IN_ASCII_WORD[byte as usize]) {
+            Some(length) if bytes[length].is_ascii() => length,
+            _ => word(self.rest()).map_or(0, |(_, found)| found.len()),
+        }
     }
 
     /// Takes what `scan` recognises.
-    #[inline(always)]
     pub fn token(&mut self, scan: impl FnOnce(&'a str) -> Scanned<'a>, wanted: &str) -> Parsed<Span> {
         match scan(self.rest()) {
             Ok((_, found)) => Ok(self.advance(found.len())),
@@ -222,30 +244,9 @@ pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
 }
 
 /// Letters of any script, digits, `_` and `'`.
-#[inline]
 pub fn word(text: &str) -> Scanned<'_> {
-    static IN_WORD: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'\'';
-            byte += 1;
-        }
-        table
-    };
-    // Nearly all words are ASCII, and bytes are much cheaper to scan than characters.
-    match take_while1::<_, _, ()>(|byte: u8| IN_WORD[byte as usize]).parse(text.as_bytes()) {
-        Ok((after, found)) if after.first().is_none_or(u8::is_ascii) => {
-            let (found, after) = text.split_at(found.len());
-            Ok((after, found))
-        }
-        _ => unicode_word(text),
-    }
-}
-
-#[inline(never)]
-fn unicode_word(text: &str) -> Scanned<'_> {
     let starts = |c: char| c.is_alphanumeric() || c == '_' || c == '\'';
-    let continues = |c: char| starts(c) || (!is_blank(c) && unicode_ident::is_xid_continue(c));
+    let continues = |c: char| starts(c) || (!c.is_ascii() && !is_blank(c) && unicode_ident::is_xid_continue(c));
     recognize((satisfy(starts), take_while(continues))).parse(text)
 }
 

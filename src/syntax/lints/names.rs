@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Subject;
 use super::definitions::ItemId;
 use crate::diagnostic::Span;
-use crate::ids::{Groups, Table, id_type};
+use crate::ids::{Groups, Id, Table, id_type};
 use crate::syntax::ast::ItemKind;
 use crate::syntax::findings::Findings;
-use crate::syntax::spelling::{Spellings, slips};
+use crate::syntax::spelling::slips;
+use crate::syntax::tokens::abridged;
 use crate::system::{Binder, VarId, WrittenBinder};
 
 /// The searches that could be quadratic each stop after this many steps.
@@ -33,7 +34,7 @@ pub(super) fn check(subject: Subject, findings: &mut Findings) {
         // An input that ignores what it receives is common, so it is suspect only beside a free namesake.
         let is_suspect =
             |var| is_restriction(var) || (!used[var] && matches!(shape.binders[var], Binder::Parameter(_)));
-        let namesakes = names.namesakes(used.ids().filter(|&var| is_suspect(var)));
+        let namesakes = names.namesakes(is_suspect);
         names.outside_scope(&namesakes, findings);
         names.not_passed(&namesakes, findings);
         names.typos(&unused, findings);
@@ -71,7 +72,7 @@ impl<'a> FreeNames<'a> {
         }
         let uses: Vec<(FreeId, Span)> = (written.occurrences.iter())
             .filter(|&&(_, var)| shape.binders[var] == Binder::Free)
-            .filter_map(|(span, var)| Some((FreeId(variables.values().binary_search(var).ok()? as u32), *span)))
+            .filter_map(|&(span, var)| Some((position(&variables, var)?, span)))
             .collect();
         let uses = Groups::from_pairs(variables.len(), uses.iter().copied());
         Some(Self { subject, variables, uses, explained: FxHashSet::default() })
@@ -91,13 +92,11 @@ impl<'a> FreeNames<'a> {
         uses.get(uses.partition_point(|span| span.start < start)).copied().filter(|span| span.start < end)
     }
 
-    /// Those of `binders` that are spelled like each free name.
-    fn namesakes(&self, binders: impl Iterator<Item = VarId>) -> Groups<FreeId, VarId> {
-        let mut spellings = Spellings::new(self.subject.text);
-        let mut spelling = |var| spellings.of(self.binder(var).span);
-        let free: FxHashMap<_, FreeId> = self.variables.iter().map(|(name, &var)| (spelling(var), name)).collect();
-        let pairs: Vec<_> = binders.filter_map(|var| Some((*free.get(&spelling(var))?, var))).collect();
-        Groups::from_pairs(free.len(), pairs.iter().copied())
+    /// The suspect binders that are spelled like each free name.
+    fn namesakes(&self, is_suspect: impl Fn(VarId) -> bool) -> Groups<FreeId, VarId> {
+        let suspects = self.subject.lowered.namesakes.iter().filter(|&&(_, var)| is_suspect(var));
+        let pairs: Vec<_> = suspects.filter_map(|&(free, var)| Some((position(&self.variables, free)?, var))).collect();
+        Groups::from_pairs(self.variables.len(), pairs.iter().copied())
     }
 
     /// `(# x) P | Q`, with `x` in `Q`.
@@ -118,7 +117,7 @@ impl<'a> FreeNames<'a> {
                 let covered = subject.slice(binder.scope).trim_start_matches(|c: char| c == '.' || c.is_whitespace());
                 let label = match covered {
                     "" => format!("this {kind} covers nothing"),
-                    _ => format!("this {kind} covers only `{}`", crate::syntax::tokens::abridged(covered)),
+                    _ => format!("this {kind} covers only `{}`", abridged(covered)),
                 };
                 let help = format!("put brackets around all that the {kind} should cover, or rename one of the two");
                 let message = format!("`{name}` is free here, outside the {kind} that binds `{name}`");
@@ -193,4 +192,8 @@ impl<'a> FreeNames<'a> {
             self.explained.extend([free, var]);
         }
     }
+}
+
+fn position(variables: &Table<FreeId, VarId>, free: VarId) -> Option<FreeId> {
+    variables.values().binary_search(&free).ok().map(FreeId::at)
 }
