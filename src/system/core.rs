@@ -212,6 +212,15 @@ impl Core {
         self.block_resource[block]
     }
 
+    /// Whether `var` always holds one and the same name, whose marker is empty.
+    pub fn is_constant(&self, var: VarId) -> bool {
+        match self.binders[var] {
+            Binder::Free => true,
+            Binder::Restriction(block) => self.resource_around(block).is_none(),
+            Binder::Intruder | Binder::Parameter(_) => false,
+        }
+    }
+
     /// The resource whose instances make the names of `name`. Without one, they have the empty
     /// marker, so there is at most one, unless `name` is [`VarId::INTRUDER`].
     pub fn resource_making(&self, name: VarId) -> Option<AgentId> {

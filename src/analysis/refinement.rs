@@ -1,0 +1,116 @@
+//! The results of all parts, asked and answered in the ids of the whole system.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::parts::{PartId, Parts};
+use super::refine::Refined;
+use super::{Cache, Interval, Meeting, Note, Options, Reason, Sum};
+use crate::flow::Flow;
+use crate::ids::{Groups, Id, Table};
+use crate::markers::Markers;
+use crate::system::{AgentId, BlockId, Core, VarId};
+
+/// See the methods of the same names on [`Analysis`](super::Analysis). `None` says that flow's answer stands.
+#[derive(Debug)]
+pub struct Refinement {
+    parts: Parts,
+    results: Table<PartId, Arc<Refined>>,
+}
+
+impl Refinement {
+    pub fn new(core: &Core, flow: &Flow, options: &Options, cache: &mut Cache) -> Self {
+        let parts = Parts::new(core, options);
+        Self { results: cache.refine(core, flow, &parts, options), parts }
+    }
+
+    pub fn flow(&self, core: &Core) -> Flow {
+        let variables = &self.parts.variables;
+        let mut holds = Groups::default();
+        for (part, var) in core.binders.ids().map(|var| variables.local(var)) {
+            holds.push(self.results[part].flow.holds[var].iter().map(|&name| variables.global(part, name)));
+        }
+        let blocks = core.blocks.ids().map(|block| self.parts.blocks.local(block));
+        let escaped = self.results[PartId::EXPOSED].flow.escaped.iter();
+        Flow {
+            reachable: blocks.map(|(part, block)| self.results[part].flow.reachable[block]).collect(),
+            holds,
+            escaped: escaped.map(|&name| variables.global(PartId::EXPOSED, name)).collect(),
+        }
+    }
+
+    pub fn bounds(&self, agent: AgentId) -> Interval {
+        let (part, agent) = self.parts.agents.local(agent);
+        self.results[part].bounds[agent]
+    }
+
+    pub fn reason(&self, agent: AgentId) -> Option<Reason> {
+        let (part, agent) = self.parts.agents.local(agent);
+        Some(match self.results[part].reasons[agent].as_ref()? {
+            Reason::Invariant(sum) => Reason::Invariant(Arc::new(self.sum(part, &sum.terms, sum.limit))),
+            other => other.clone(),
+        })
+    }
+
+    pub fn holds_at(&self, agent: AgentId, var: VarId) -> Option<Vec<VarId>> {
+        let (part, agent) = self.parts.agents.local(agent);
+        let Refined { core, markers, .. } = &*self.results[part];
+        let mut names = markers.as_ref()?.holds(core, core.agents[agent].block, self.variable_in(part, var)?);
+        names.iter_mut().for_each(|name| *name = self.parts.variables.global(part, *name));
+        Some(names)
+    }
+
+    pub fn meetings(&self) -> Vec<Meeting> {
+        let meetings = self.results.iter().flat_map(|(part, refined)| refined.meetings.iter().map(move |at| (part, at)));
+        let global = |(part, meeting): (PartId, &Meeting)| {
+            let side = |side: &[Option<AgentId>]| side.iter().map(|&at| Some(self.parts.agents.global(part, at?))).collect();
+            let name = self.parts.variables.global(part, meeting.name);
+            Meeting { name, senders: side(&meeting.senders), receivers: side(&meeting.receivers) }
+        };
+        meetings.map(global).collect()
+    }
+
+    pub fn same_marker(&self, agent: AgentId, left: VarId, right: VarId) -> Option<bool> {
+        let (part, agent) = self.parts.agents.local(agent);
+        let Refined { core, markers, .. } = &*self.results[part];
+        // A variable of another part is a constant, and all constants have the same marker.
+        let local = |var| self.variable_in(part, var).or_else(|| core.binders.ids().find(|&var| core.is_constant(var)));
+        Some(markers.as_ref()?.same_marker(core, core.agents[agent].block, local(left)?, local(right)?))
+    }
+
+    pub fn markers(&self, block: BlockId, var: VarId, name: VarId) -> Option<Markers> {
+        let (part, var) = self.parts.variables.local(var);
+        let Refined { core, markers, .. } = &*self.results[part];
+        let (block, name) = (self.parts.blocks.local(block).1, self.parts.variables.local(name).1);
+        Some(markers.as_ref()?.markers(core, block, var, name)?.renumbered(|agent| self.parts.agents.global(part, agent)))
+    }
+
+    pub fn escape_markers(&self, name: VarId) -> Option<Markers> {
+        let (part, name) = self.parts.variables.local(name);
+        let Refined { core, markers, .. } = &*self.results[part];
+        Some(markers.as_ref()?.leak_markers(core, name)?.renumbered(|agent| self.parts.agents.global(part, agent)))
+    }
+
+    pub fn notes(&self) -> Vec<Note> {
+        let mut notes = BTreeMap::new();
+        for (part, refined) in self.results.iter().filter(|(_, refined)| !refined.core.agents.is_empty()) {
+            for &loss in &refined.losses {
+                let first = self.parts.agents.global(part, AgentId::at(0));
+                let note = notes.entry(loss).or_insert(Note { loss, parts: 0, agents: 0, first });
+                note.parts += 1;
+                note.agents += refined.core.agents.len();
+                note.first = note.first.min(first);
+            }
+        }
+        notes.into_values().collect()
+    }
+
+    fn variable_in(&self, part: PartId, var: VarId) -> Option<VarId> {
+        let (owner, var) = self.parts.variables.local(var);
+        (owner == part).then_some(var)
+    }
+
+    fn sum(&self, part: PartId, terms: &[(AgentId, u64)], limit: u64) -> Sum {
+        Sum { terms: terms.iter().map(|&(agent, weight)| (self.parts.agents.global(part, agent), weight)).collect(), limit }
+    }
+}
