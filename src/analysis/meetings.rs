@@ -59,7 +59,8 @@ impl Meeting {
         let meetings = ends.chunk_by(|left, right| (left.0, left.1) == (right.0, right.1)).map(|ends| {
             let name = ends[0].0;
             let side = |sends: bool| {
-                let agents = ends.iter().map(|end| end.2).filter(|&at| (core.agents[at].action == Action::Output) == sends);
+                let agents =
+                    ends.iter().map(|end| end.2).filter(|&at| (core.agents[at].action == Action::Output) == sends);
                 flow.escaped.binary_search(&name).is_ok().then_some(None).into_iter().chain(agents.map(Some)).collect()
             };
             Self { name, senders: side(true), receivers: side(false) }

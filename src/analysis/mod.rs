@@ -63,7 +63,9 @@ impl Analysis {
         let refines = options.passes.markers || options.passes.counting;
         let refinement = refines.then(|| Refinement::new(core, &flow, &options, cache));
         let (flow, bounds) = match &refinement {
-            Some(refinement) => (refinement.flow(core), core.agents.ids().map(|agent| refinement.bounds(agent)).collect()),
+            Some(refinement) => {
+                (refinement.flow(core), core.agents.ids().map(|agent| refinement.bounds(agent)).collect())
+            }
             None => {
                 let bounds = refine::intervals(core, &flow, |_| true, |_| None);
                 (flow, bounds)
@@ -163,7 +165,11 @@ impl Analysis {
 
     fn meetings_by_agent(&self, core: &Core) -> &Groups<AgentId, u32> {
         self.meetings_by_agent.get_or_init(|| {
-            let parties = self.meetings(core).iter().zip(0..).flat_map(|(meeting, at)| meeting.agents().map(move |agent| (agent, at)));
+            let parties = self
+                .meetings(core)
+                .iter()
+                .zip(0..)
+                .flat_map(|(meeting, at)| meeting.agents().map(move |agent| (agent, at)));
             Groups::from_pairs(core.agents.len(), parties)
         })
     }

@@ -85,7 +85,11 @@ impl Parts {
         let of_variable = |var: VarId| inside(&roots, core.scope(var), var.0);
 
         let mut sets = UnionFind::new(first_fork as usize + core.forks.len());
-        let mut link = |node, var| if core.scope(var) == BlockId::ROOT { _ = sets.unite(node, var.0) };
+        let mut link = |node, var| {
+            if core.scope(var) == BlockId::ROOT {
+                _ = sets.unite(node, var.0)
+            }
+        };
         for (id, agent) in core.agents.iter() {
             core.uses(id).for_each(|var| link(of_agent((id, agent)), var));
         }
@@ -95,7 +99,9 @@ impl Parts {
             }
         }
         if options.free != FreeNames::Closed {
-            core.free_names().chain(options.known.iter().copied()).for_each(|name| link(of_variable(name), VarId::INTRUDER));
+            core.free_names()
+                .chain(options.known.iter().copied())
+                .for_each(|name| link(of_variable(name), VarId::INTRUDER));
         }
 
         let (mut numbers, mut count) = (vec![None; first_fork as usize + core.forks.len()], 0);
@@ -108,7 +114,8 @@ impl Parts {
         let variables: Vec<_> = core.binders.ids().map(of_variable).map(&mut part).collect();
         let agents: Vec<_> = core.agents.iter().map(of_agent).map(&mut part).collect();
         let blocks: Vec<_> = roots.values().iter().copied().map(&mut part).collect();
-        let forks: Vec<_> = core.forks.iter().map(|(id, &block)| part(inside(&roots, block, first_fork + id.0))).collect();
+        let forks: Vec<_> =
+            core.forks.iter().map(|(id, &block)| part(inside(&roots, block, first_fork + id.0))).collect();
         let count = count as usize;
         Self {
             agents: Numbering::new(count, 0, agents.into_iter()),

@@ -40,7 +40,8 @@ impl Refined {
         refined.bounds = intervals(&refined.core, &refined.flow, |agent| meets[agent], max);
         let reason = |agent| Some(counts.as_ref()?.bounds[agent].as_ref()?.1.clone());
         let is_reachable = |agent| refined.flow.reachable[refined.core.agents[agent].block];
-        refined.reasons = refined.core.agents.ids().map(|agent| reason(agent).filter(|_| is_reachable(agent))).collect();
+        refined.reasons =
+            refined.core.agents.ids().map(|agent| reason(agent).filter(|_| is_reachable(agent))).collect();
         refined
     }
 
@@ -58,7 +59,9 @@ impl Refined {
             }
             let tested = (core.agents.len() <= MAX_AGENTS_FOR_ADMISSION).then(|| Meeting::grouping(pass.meetings()));
             let started = pass.started();
-            match tested.and_then(|so_far| counting::admissible(core, &self.flow.holds, &started, &so_far, gates, &mut budget)) {
+            match tested
+                .and_then(|so_far| counting::admissible(core, &self.flow.holds, &started, &so_far, gates, &mut budget))
+            {
                 // The gates that are still closed were tested against the final meetings.
                 Some(open) if open.is_empty() => break,
                 Some(open) => open.into_iter().for_each(|gate| pass.admit(gate)),
@@ -80,7 +83,9 @@ impl Refined {
         }
         let leaked: Vec<_> = solution.leaked().collect();
         let mut escaped = std::mem::take(&mut self.flow.escaped);
-        escaped.retain(|&name| !matches!(core.binders[name], Binder::Restriction(_)) || leaked.binary_search(&name).is_ok());
+        escaped.retain(|&name| {
+            !matches!(core.binders[name], Binder::Restriction(_)) || leaked.binary_search(&name).is_ok()
+        });
         self.flow = Flow { reachable, holds, escaped };
         if options.passes.markers {
             self.losses.extend(solution.forgot_letters().then_some(Loss::Letters));

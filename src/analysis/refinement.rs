@@ -1,7 +1,9 @@
 //! The results of all parts, asked and answered in the ids of the whole system.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::parts::{PartId, Parts};
 use super::refine::Refined;
@@ -16,12 +18,14 @@ use crate::system::{AgentId, BlockId, Core, VarId};
 pub struct Refinement {
     parts: Parts,
     results: Table<PartId, Arc<Refined>>,
+    /// The sums that were asked for, by their part and address. One sum may back the bounds of a whole chain.
+    sums: Mutex<FxHashMap<(PartId, usize), Arc<Sum>>>,
 }
 
 impl Refinement {
     pub fn new(core: &Core, flow: &Flow, options: &Options, cache: &mut Cache) -> Self {
         let parts = Parts::new(core, options);
-        Self { results: cache.refine(core, flow, &parts, options), parts }
+        Self { results: cache.refine(core, flow, &parts, options), parts, sums: Mutex::default() }
     }
 
     pub fn flow(&self, core: &Core) -> Flow {
@@ -47,7 +51,11 @@ impl Refinement {
     pub fn reason(&self, agent: AgentId) -> Option<Reason> {
         let (part, agent) = self.parts.agents.local(agent);
         Some(match self.results[part].reasons[agent].as_ref()? {
-            Reason::Invariant(sum) => Reason::Invariant(Arc::new(self.sum(part, &sum.terms, sum.limit))),
+            Reason::Invariant(sum) => {
+                let mut sums = self.sums.lock().unwrap_or_else(PoisonError::into_inner);
+                let global = sums.entry((part, Arc::as_ptr(sum).addr()));
+                Reason::Invariant(global.or_insert_with(|| Arc::new(self.sum(part, &sum.terms, sum.limit))).clone())
+            }
             other => other.clone(),
         })
     }
@@ -61,9 +69,11 @@ impl Refinement {
     }
 
     pub fn meetings(&self) -> Vec<Meeting> {
-        let meetings = self.results.iter().flat_map(|(part, refined)| refined.meetings.iter().map(move |at| (part, at)));
+        let meetings =
+            self.results.iter().flat_map(|(part, refined)| refined.meetings.iter().map(move |at| (part, at)));
         let global = |(part, meeting): (PartId, &Meeting)| {
-            let side = |side: &[Option<AgentId>]| side.iter().map(|&at| Some(self.parts.agents.global(part, at?))).collect();
+            let side =
+                |side: &[Option<AgentId>]| side.iter().map(|&at| Some(self.parts.agents.global(part, at?))).collect();
             let name = self.parts.variables.global(part, meeting.name);
             Meeting { name, senders: side(&meeting.senders), receivers: side(&meeting.receivers) }
         };
@@ -82,7 +92,12 @@ impl Refinement {
         let (part, var) = self.parts.variables.local(var);
         let Refined { core, markers, .. } = &*self.results[part];
         let (block, name) = (self.parts.blocks.local(block).1, self.parts.variables.local(name).1);
-        Some(markers.as_ref()?.markers(core, block, var, name)?.renumbered(|agent| self.parts.agents.global(part, agent)))
+        Some(
+            markers
+                .as_ref()?
+                .markers(core, block, var, name)?
+                .renumbered(|agent| self.parts.agents.global(part, agent)),
+        )
     }
 
     pub fn escape_markers(&self, name: VarId) -> Option<Markers> {
@@ -111,6 +126,9 @@ impl Refinement {
     }
 
     fn sum(&self, part: PartId, terms: &[(AgentId, u64)], limit: u64) -> Sum {
-        Sum { terms: terms.iter().map(|&(agent, weight)| (self.parts.agents.global(part, agent), weight)).collect(), limit }
+        Sum {
+            terms: terms.iter().map(|&(agent, weight)| (self.parts.agents.global(part, agent), weight)).collect(),
+            limit,
+        }
     }
 }

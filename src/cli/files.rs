@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use pidl::report::diagnostics;
@@ -62,6 +62,16 @@ pub fn write_output(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> i
         return ignore_closed_pipe(buffered(io::stdout().lock(), write)).context("cannot write the output");
     };
     replace_file(path, write).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails if `output` is one of `inputs`, which a report would destroy.
+pub fn refuse_overwriting(output: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
+    if let Some(target) = output.and_then(|path| path.canonicalize().ok())
+        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
+    {
+        bail!("the output would replace the input {}", target.display());
+    }
+    Ok(())
 }
 
 /// Whether text for `path`, or for standard output, may hold colours.

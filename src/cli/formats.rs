@@ -37,9 +37,14 @@ impl Format {
         named().unwrap_or(Format::Table)
     }
 
+    /// Whether reports can follow one another in one output.
+    pub fn holds_several_files(self) -> bool {
+        matches!(self, Format::Table | Format::Summary | Format::Json)
+    }
+
     /// Whether the report holds the findings, so that they need not be printed beside it.
     pub fn has_findings(self) -> bool {
-        self != Format::Table
+        self == Format::Json
     }
 }
 
@@ -52,7 +57,13 @@ impl DetailFlags {
     }
 
     /// Writes `report` to `out`, which is `path` or standard output.
-    pub fn write(&self, report: Report<'_>, format: Format, path: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(
+        &self,
+        report: Report<'_>,
+        format: Format,
+        path: Option<&Path>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         match format {
             Format::Table => write_table(report, self.layout(path), out),
             Format::Summary => write_summary(report, out),

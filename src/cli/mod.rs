@@ -1,10 +1,13 @@
 //! The command line: arguments, files and terminals. The analysis itself is in the library.
 
+mod analyze;
 mod check;
 mod datalog;
 mod files;
 mod fmt;
+mod formats;
 mod input;
+mod progress;
 mod simulate;
 mod tinyscript;
 
@@ -35,6 +38,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find where names flow, what escapes, and how many copies of each agent can run
+    Analyze(analyze::Arguments),
     /// Prove properties, or show runs that break them
     Check {
         #[command(flatten)]
@@ -75,6 +80,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
+        Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Check { arguments, tinyscript } if arguments.files.iter().any(|file| tinyscript::is_program(file)) => {
             tinyscript::check(&arguments, &tinyscript)
         }

@@ -22,8 +22,10 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(phases: u64, timings: bool) -> Self {
-        let style = ProgressStyle::with_template("{spinner} [{bar:20}] {msg} ({elapsed})").expect("the template is valid");
-        let bar = ProgressBar::with_draw_target(Some(phases), ProgressDrawTarget::hidden()).with_style(style.progress_chars("=> "));
+        let style =
+            ProgressStyle::with_template("{spinner} [{bar:20}] {msg} ({elapsed})").expect("the template is valid");
+        let bar = ProgressBar::with_draw_target(Some(phases), ProgressDrawTarget::hidden())
+            .with_style(style.progress_chars("=> "));
         let drawer = std::io::stderr().is_terminal().then(|| {
             let ((sender, receiver), bar) = (mpsc::channel(), bar.clone());
             let is_running = move |time| receiver.recv_timeout(time) == Err(RecvTimeoutError::Timeout);

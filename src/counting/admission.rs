@@ -29,7 +29,8 @@ pub fn admissible(
             Gate::Together(receiver, sender) => [place_of(receiver), place_of(sender)],
             Gate::Knows(agent, name) => [place_of(agent), counters.learned(name)],
         };
-        let is_plain = targets.iter().any(|&place| pumped[place]) || targets.iter().all(|&at| counters.net.initial[at] > 0);
+        let is_plain =
+            targets.iter().any(|&place| pumped[place]) || targets.iter().all(|&at| counters.net.initial[at] > 0);
         if is_plain || !Program::new(&counters, &targets, &pumped, MAX_PLACES, budget)?.excludes(targets, budget)? {
             open.push(gate);
         }

@@ -53,7 +53,8 @@ struct Search<'a> {
 impl Counts {
     /// Bounds the agents that can get a token in `counters`.
     pub fn new(counters: &Counters) -> Self {
-        let reason = |place, total| if counters.kinds[place] == Kind::Once { Reason::Once } else { Reason::Supply(total) };
+        let reason =
+            |place, total| if counters.kinds[place] == Kind::Once { Reason::Once } else { Reason::Supply(total) };
         let totals = supply::totals(counters);
         let mut search = Search {
             counters,

@@ -68,7 +68,8 @@ impl Counters {
         let mut meets_intruder = Table::filled(core.agents.len(), false);
         for meeting in meetings {
             let (overheard, injected) = (meeting.receivers.contains(&None), meeting.senders.contains(&None));
-            let exposed = meeting.senders.iter().filter(|_| overheard).chain(meeting.receivers.iter().filter(|_| injected));
+            let exposed =
+                meeting.senders.iter().filter(|_| overheard).chain(meeting.receivers.iter().filter(|_| injected));
             exposed.flatten().for_each(|&agent| meets_intruder[agent] = true);
             // With the intruder on both sides, each pair is already the sum of two one-sided steps.
             if !(overheard && injected) {
@@ -77,7 +78,11 @@ impl Counters {
         }
         for agent in core.agents.ids().filter(|&agent| meets_intruder[agent]) {
             let sent = core.uses(agent).skip(1).filter(|_| !learned.is_empty());
-            builder.step(&[agent], None, sent.flat_map(|var| &holds[var]).filter_map(|name| learned.get(name).copied()));
+            builder.step(
+                &[agent],
+                None,
+                sent.flat_map(|var| &holds[var]).filter_map(|name| learned.get(name).copied()),
+            );
         }
 
         let Builder { net, kinds, .. } = builder;
@@ -179,7 +184,8 @@ fn changes(net: &Net) -> Groups<Transition, (Place, i64)> {
         arcs.extend(net.consumes[transition].iter().map(|&place| (place, -1)));
         arcs.extend(net.produces[transition].iter().map(|&place| (place, 1)));
         arcs.sort_unstable();
-        let sums = arcs.chunk_by(|left, right| left.0 == right.0).map(|run| (run[0].0, run.iter().map(|arc| arc.1).sum()));
+        let sums =
+            arcs.chunk_by(|left, right| left.0 == right.0).map(|run| (run[0].0, run.iter().map(|arc| arc.1).sum()));
         changes.push(sums.filter(|&(_, change)| change != 0));
     }
     changes

@@ -62,7 +62,8 @@ impl<'a> Program<'a> {
             let firings = counters.changed_by[place].iter().filter_map(|(transition, change)| {
                 Some(((1 + places.len() + transitions.get_index_of(transition)?) as Variable, -change))
             });
-            let mut row: Vec<_> = firings.chain([(variable, 1), (CONSTANT, counters.net.initial[place].into())]).collect();
+            let mut row: Vec<_> =
+                firings.chain([(variable, 1), (CONSTANT, counters.net.initial[place].into())]).collect();
             row.push((PROBE, (targets.len() > 1 && targets.contains(&place)).into()));
             row.retain(|&(_, weight)| weight != 0);
             row.sort_unstable();
@@ -81,7 +82,9 @@ impl<'a> Program<'a> {
         let variable = PROBE + 1 + self.places.get_index_of(&place)? as Variable;
         match self.tableau.maximise(variable, None, budget)? {
             Maximum::Bounded(sum) => self.invariant(sum).map(Answer::Bounded),
-            Maximum::Unbounded(growing) => Some(Answer::Unbounded(growing.iter().filter_map(|&at| self.place(at)).collect())),
+            Maximum::Unbounded(growing) => {
+                Some(Answer::Unbounded(growing.iter().filter_map(|&at| self.place(at)).collect()))
+            }
             Maximum::Enough => None,
         }
     }

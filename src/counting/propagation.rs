@@ -82,7 +82,8 @@ impl<'a> Propagation<'a> {
         undecided.retain(|&transition| self.excess[transition] > 0);
         let Some(transition) = undecided.pop() else {
             if !is_beaten(search) {
-                let mut weights: Vec<_> = self.trail.iter().map(|&(place, _)| (place, self.weights[place] as u64)).collect();
+                let mut weights: Vec<_> =
+                    self.trail.iter().map(|&(place, _)| (place, self.weights[place] as u64)).collect();
                 weights.sort_unstable();
                 weights.dedup();
                 search.best = Some((bound, weights));
@@ -132,8 +133,10 @@ impl<'a> Propagation<'a> {
 
     /// The places that could pay for `transition`. It takes from two at most.
     fn payers(&self, transition: Transition) -> [Option<Place>; 2] {
-        let has_twin = |place| matches!(self.counters.kinds[place], Kind::Half { twin: Some(twin) } if self.weights[twin] > 0);
-        let mut payers = self.counters.lowered_by(transition).filter(|&place| !self.hopeless[place] && !has_twin(place));
+        let has_twin =
+            |place| matches!(self.counters.kinds[place], Kind::Half { twin: Some(twin) } if self.weights[twin] > 0);
+        let mut payers =
+            self.counters.lowered_by(transition).filter(|&place| !self.hopeless[place] && !has_twin(place));
         [payers.next(), payers.next()]
     }
 }

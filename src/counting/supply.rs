@@ -39,8 +39,13 @@ pub fn totals(counters: &Counters) -> Table<Place, Option<u64>> {
 /// Adds to `marked` what follows from `fresh`: each place raised by a transition that lowers only marked places.
 ///
 /// Returns the places that it marked, in that order.
-pub fn spread(counters: &Counters, marked: &mut Table<Place, bool>, fresh: impl IntoIterator<Item = Place>) -> Vec<Place> {
-    let mut found: Vec<Place> = fresh.into_iter().filter(|&place| !std::mem::replace(&mut marked[place], true)).collect();
+pub fn spread(
+    counters: &Counters,
+    marked: &mut Table<Place, bool>,
+    fresh: impl IntoIterator<Item = Place>,
+) -> Vec<Place> {
+    let mut found: Vec<Place> =
+        fresh.into_iter().filter(|&place| !std::mem::replace(&mut marked[place], true)).collect();
     let mut done = 0;
     while let Some(&place) = found.get(done) {
         for transition in counters.lowering(place) {

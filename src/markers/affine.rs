@@ -77,7 +77,12 @@ impl Affine {
             let terms = needing().map(|((column, lead), weight)| Some((column, weight.checked_mul(-scale / lead)?)));
             equality(terms.chain([Some((free, scale))]).collect::<Option<Vec<_>>>()?)
         };
-        columns.iter().copied().filter(|&column| rows.iter().all(|row| row[0].0 != column)).filter_map(solving_for).collect()
+        columns
+            .iter()
+            .copied()
+            .filter(|&column| rows.iter().all(|row| row[0].0 != column))
+            .filter_map(solving_for)
+            .collect()
     }
 }
 

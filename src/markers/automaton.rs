@@ -40,7 +40,10 @@ impl<L: Copy + Ord + Hash> Automaton<L> {
         loop {
             let mut signatures = IndexSet::<_, FxBuildHasher>::default();
             let signature = |state: usize| {
-                (classes[state], self.edges_from(state).iter().map(|&(_, letter, to)| (letter, classes[to])).collect_vec())
+                (
+                    classes[state],
+                    self.edges_from(state).iter().map(|&(_, letter, to)| (letter, classes[to])).collect_vec(),
+                )
             };
             let refined = (0..classes.len()).map(|state| signatures.insert_full(signature(state)).0).collect_vec();
             classes = refined;

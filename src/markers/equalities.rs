@@ -159,7 +159,8 @@ impl Equalities {
     fn threads(&self, blocks: [Option<BlockId>; 2]) -> Threads {
         let [first, second] = blocks.map(|block| block.unwrap_or(BlockId::ROOT));
         let terms = [&self.terms[first], &self.terms[second]].concat();
-        let mut threads = Threads { second: self.terms[first].len() as u32, classes: UnionFind::new(terms.len()), terms };
+        let mut threads =
+            Threads { second: self.terms[first].len() as u32, classes: UnionFind::new(terms.len()), terms };
         for (block, offset) in [(first, 0), (second, threads.second)] {
             let partition = self.partitions[block].as_ref().expect("only a block that has started takes a step");
             for (at, &class) in (0..).zip(&partition.0) {

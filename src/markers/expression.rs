@@ -126,7 +126,9 @@ fn concatenate<L: Copy + Ord>(items: impl Iterator<Item = Item<L>>) -> Sequence<
     for item in items {
         sequence.push(item);
         let is_plus = |&at: &usize| match &sequence[at] {
-            Item::Star(inner) => sequence[at + 1..] == inner[..] || (at + 1 == sequence.len() && sequence[..at].ends_with(inner)),
+            Item::Star(inner) => {
+                sequence[at + 1..] == inner[..] || (at + 1 == sequence.len() && sequence[..at].ends_with(inner))
+            }
             _ => false,
         };
         if let Some(at) = (0..sequence.len()).rev().find(is_plus)

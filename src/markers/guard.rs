@@ -15,14 +15,17 @@ impl Pass<'_> {
         let mut thread = self.threads[parent];
         if let Some(Guard { left, right, equal }) = guard {
             let passing = if equal { Self::when_equal } else { Self::when_different };
-            compared = [(left, right), (right, left)].map(|(own, other)| (own, passing(self, parent, own, other))).into();
+            compared =
+                [(left, right), (right, left)].map(|(own, other)| (own, passing(self, parent, own, other))).into();
             thread = self.threads_of(compared[0].1.iter().map(|&(_, value)| value));
         }
         if !thread.is_some() {
             return;
         }
         self.start(arm, thread, |pass, var, name| match compared.iter().find(|(compared, _)| *compared == var) {
-            Some((_, passing)) => passing.binary_search_by_key(&name, |at| at.0).map_or(Value::BOTTOM, |at| passing[at].1),
+            Some((_, passing)) => {
+                passing.binary_search_by_key(&name, |at| at.0).map_or(Value::BOTTOM, |at| passing[at].1)
+            }
             None => pass.narrowed(parent, var, name, thread),
         });
         if self.equalities.as_mut().is_some_and(|equalities| equalities.pick(parent, arm, guard)) {

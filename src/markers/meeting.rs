@@ -96,7 +96,9 @@ impl Pass<'_> {
                     return finish(pass, value);
                 }
                 Some(var) => pass.seen_by(side, var, name),
-                None if pass.knowledge[name].is_some() && pass.passes(Gate::Knows(receiver, name)) => pass.knowledge[name],
+                None if pass.knowledge[name].is_some() && pass.passes(Gate::Knows(receiver, name)) => {
+                    pass.knowledge[name]
+                }
                 None => Value::BOTTOM,
             };
             let value = if is_received == spawn.is_some() { value } else { pass.store.meet(Meet::Chain, link, value) };

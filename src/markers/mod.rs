@@ -25,7 +25,7 @@ pub use automaton::Automaton;
 pub(crate) use grammar::Grammar;
 pub(crate) use pass::Pass;
 pub(crate) use plan::Plan;
-pub use relation::{Constraint, Markers, Word};
+pub use relation::{Constraint, Markers, Pattern, Word};
 pub(crate) use solution::Solution;
 pub(crate) use store::Store;
 pub(crate) use windows::Home;

@@ -107,7 +107,8 @@ impl Pair {
             Some((0, symbol)) => column(Role::First as usize, image(symbol)),
             Some((_, symbol)) => column(Role::Second as usize, symbol),
         };
-        let rows = self.counts.equalities().iter().filter_map(|row| equality(row.iter().map(|&(at, w)| (place(at), w))));
+        let rows =
+            self.counts.equalities().iter().filter_map(|row| equality(row.iter().map(|&(at, w)| (place(at), w))));
         let counts = Affine::new(rows).unwrap_or_default().forget_lowest(WIDTH);
         Self { words: [first, self.words[1].clone()], counts }
     }

@@ -59,7 +59,11 @@ impl<'a> Pass<'a> {
     ) -> Self {
         let intruder = BlockId::at(core.blocks.len());
         let block_of = move |party: Option<AgentId>| party.map_or(intruder, |agent| core.agents[agent].block);
-        let sides = plan.candidates.iter().zip(0..).flat_map(|(at, id)| [(block_of(at.receiver), id), (block_of(at.sender), id)]);
+        let sides = plan
+            .candidates
+            .iter()
+            .zip(0..)
+            .flat_map(|(at, id)| [(block_of(at.receiver), id), (block_of(at.sender), id)]);
         let mut pass = Self {
             core,
             options,
@@ -145,7 +149,8 @@ impl<'a> Pass<'a> {
     /// The values that were reached, apart from the store.
     pub fn finish(self) -> Solution {
         let pair = |value: &Value| self.store.pair(*value).cloned();
-        let mut leaks: Vec<_> = self.leaks.iter().filter_map(|(&(name, home), at)| Some((name, home, pair(at)?))).collect();
+        let mut leaks: Vec<_> =
+            self.leaks.iter().filter_map(|(&(name, home), at)| Some((name, home, pair(at)?))).collect();
         leaks.sort_by_key(|&(name, home, _)| (name, home));
         Solution {
             slots: self.plan.slots.clone(),

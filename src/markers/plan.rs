@@ -68,22 +68,28 @@ impl Plan {
             return None;
         }
 
-        let resource = |candidate: &Candidate| candidate.receiver.filter(|&at| core.agents[at].action == Action::Resource);
-        let ancestry = Ancestry::new(core, candidates.iter().filter_map(|at| Some((resource(at)?, at.sender))).collect());
+        let resource =
+            |candidate: &Candidate| candidate.receiver.filter(|&at| core.agents[at].action == Action::Resource);
+        let ancestry =
+            Ancestry::new(core, candidates.iter().filter_map(|at| Some((resource(at)?, at.sender))).collect());
         // A value can grow once for each of its letters, and each step reads them all.
         let cost = |limit: Limit, candidate: &Candidate| {
             let receiving = resource(candidate).map_or(Home::of_party(core, candidate.receiver), Home::Resource);
-            let letters = ancestry.size(receiving, limit) + ancestry.size(Home::of_party(core, candidate.sender), limit);
+            let letters =
+                ancestry.size(receiving, limit) + ancestry.size(Home::of_party(core, candidate.sender), limit);
             values(candidate) * letters * letters
         };
-        let is_affordable = |limit| candidates.iter().map(|at| cost(limit, at)).sum::<usize>() <= 4_000_000 + 600 * size;
+        let is_affordable =
+            |limit| candidates.iter().map(|at| cost(limit, at)).sum::<usize>() <= 4_000_000 + 600 * size;
         // With no slots nothing can narrow a thread's markers, so flow's own grammar is exact.
         let limits = if markers && slots.count() > 0 { &LIMITS[..] } else { &[] };
-        let windows = ancestry.windows(limits.iter().copied().find(|&limit| is_affordable(limit)).unwrap_or(NO_LETTERS));
+        let windows =
+            ancestry.windows(limits.iter().copied().find(|&limit| is_affordable(limit)).unwrap_or(NO_LETTERS));
 
         for candidate in &mut candidates {
             candidate.spawn = resource(candidate).map(|resource| {
-                let (from, to) = (windows.of(Home::of_party(core, candidate.sender)), windows.of(Home::Resource(resource)));
+                let (from, to) =
+                    (windows.of(Home::of_party(core, candidate.sender)), windows.of(Home::Resource(resource)));
                 let letter = Letter { resource: Some(resource), sender: candidate.sender };
                 store.spawn_of(translation(from, to), symbol_of(to, letter))
             });

@@ -25,8 +25,8 @@ pub struct Markers {
 /// What one marker may be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word {
-    /// An edge with no letter takes any letter. There are such edges only past the limit that was asked for.
-    pub automaton: Automaton<Option<Letter>>,
+    /// It has edges for any letter only past the limit that was asked for.
+    pub automaton: Automaton<Pattern>,
     /// A regular expression, in which `(_,_)` is any letter.
     pub text: String,
 }
@@ -51,7 +51,8 @@ impl Markers {
     pub(crate) fn unrelated(thread: Vec<Home>, name: Home) -> Self {
         let homes = [thread, vec![name]];
         let [first, second] = homes.each_ref().map(|homes| {
-            let mut word = Language::any_word(if homes.iter().all(|&home| home == Home::Top) { 0 } else { only(OTHER) });
+            let mut word =
+                Language::any_word(if homes.iter().all(|&home| home == Home::Top) { 0 } else { only(OTHER) });
             word.may_be_empty = homes.iter().any(|home| !matches!(home, Home::Resource(_)));
             word
         });
@@ -77,10 +78,10 @@ impl Markers {
             let (language, window) = (&self.pair.words[word], &self.windows[word]);
             let is_whole = language.symbols() & only(OTHER) == 0;
             let spelled = if is_whole { None } else { grammar.spell_out(language, window, &self.homes[word], limit) };
-            let spelled = spelled.map(|automaton| automaton.map(Some));
+            let spelled = spelled.map(|automaton| automaton.map(|letter| Pattern(Some(letter))));
             let small = spelled.as_ref().filter(|automaton| automaton.edges.len() <= 4 * MAX_LETTERS);
             let readable = small.map_or_else(|| outline(language, window).minimised(), Automaton::minimised);
-            let text = expression(&readable.map(Pattern));
+            let text = expression(&readable);
             Word { automaton: if small.is_some() { readable } else { spelled.unwrap_or(readable) }, text }
         })
     }
@@ -116,7 +117,7 @@ impl Markers {
 }
 
 /// The automaton of `language`, in which all that may come before a forgotten letter is any letter.
-fn outline(language: &Language, window: &[Letter]) -> Automaton<Option<Letter>> {
+fn outline(language: &Language, window: &[Letter]) -> Automaton<Pattern> {
     let vague = language.leading_to(language.symbols() & only(OTHER), language.symbols());
     let next = |state: Option<Symbol>| {
         let symbols = match state {
@@ -124,8 +125,8 @@ fn outline(language: &Language, window: &[Letter]) -> Automaton<Option<Letter>> 
             Some(OTHER) => each(vague).fold(0, |all, symbol| all | language.after(symbol)),
             Some(symbol) => language.after(symbol),
         };
-        let any = (symbols & vague != 0).then_some((None, Some(OTHER)));
-        each(symbols & !vague).map(|symbol| (Some(window[usize::from(symbol) - 1]), Some(symbol))).chain(any)
+        let any = (symbols & vague != 0).then_some((Pattern(None), Some(OTHER)));
+        each(symbols & !vague).map(|symbol| (Pattern(Some(window[usize::from(symbol) - 1])), Some(symbol))).chain(any)
     };
     let accepts = |state| match state {
         None => language.may_be_empty,
@@ -147,7 +148,8 @@ fn implied_by(language: &Language, word: usize) -> impl Iterator<Item = Equality
         for symbol in each(at.map_or(language.first, |symbol| language.after(symbol))) {
             match ways.iter().find(|(reached, _)| *reached == Some(symbol)) {
                 Some((_, known)) => {
-                    spanning.extend(equality(step(&way, symbol).into_iter().chain(known.iter().map(|&(at, _)| (at, -1)))));
+                    spanning
+                        .extend(equality(step(&way, symbol).into_iter().chain(known.iter().map(|&(at, _)| (at, -1)))));
                 }
                 None => ways.push((Some(symbol), step(&way, symbol))),
             }
@@ -158,9 +160,9 @@ fn implied_by(language: &Language, word: usize) -> impl Iterator<Item = Equality
     Affine::satisfied_by(spanning, &columns).into_iter()
 }
 
-/// A letter, or any letter.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Pattern(Option<Letter>);
+/// A letter, or with `None` any letter, which is written `(_,_)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pattern(pub Option<Letter>);
 
 impl fmt::Display for Pattern {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -174,11 +176,13 @@ impl fmt::Display for Pattern {
 impl fmt::Display for Constraint {
     /// Writes `thread = name + 1, counting (1,3)`, or names each letter if there are several.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let terms = || self.thread.iter().map(|term| ("thread", term)).chain(self.name.iter().map(|term| ("name", term)));
+        let terms =
+            || self.thread.iter().map(|term| ("thread", term)).chain(self.name.iter().map(|term| ("name", term)));
         let only_letter = terms().map(|(_, term)| term.0).all_equal_value().ok();
         let side = |sign: i64| {
             let counts = terms().filter(|(_, term)| term.1.signum() == sign).map(|(word, &(letter, weight))| {
-                let factor = if weight.unsigned_abs() == 1 { String::new() } else { format!("{}·", weight.unsigned_abs()) };
+                let factor =
+                    if weight.unsigned_abs() == 1 { String::new() } else { format!("{}·", weight.unsigned_abs()) };
                 if only_letter.is_some() { format!("{factor}{word}") } else { format!("{factor}{word}{letter}") }
             });
             let constant = (self.equals.signum() == -sign).then(|| self.equals.unsigned_abs().to_string());

@@ -50,7 +50,8 @@ impl Solution {
         let leaks = &leaks[..leaks.partition_point(|leak| leak.0 == name)];
         let letters = leaks.iter().flat_map(|leak| self.windows.of(leak.1)).copied();
         let window = letters.unique().take(MAX_LETTERS).collect_vec();
-        let translated = leaks.iter().map(|(_, home, pair)| pair.translate(&translation(self.windows.of(*home), &window)));
+        let translated =
+            leaks.iter().map(|(_, home, pair)| pair.translate(&translation(self.windows.of(*home), &window)));
         let pair = translated.reduce(|all, pair| all.join(&pair))?;
         let (senders, maker) = (leaks.iter().map(|leak| leak.1).collect(), Home::of_name(core, name));
         Some(Markers::new(Arc::new(pair), [window, self.windows.of(maker).to_vec()], [senders, vec![maker]]))

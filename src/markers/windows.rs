@@ -61,7 +61,11 @@ impl Home {
 
     /// Of the names that `name` makes.
     pub fn of_name(core: &Core, name: VarId) -> Self {
-        if name == VarId::INTRUDER { Home::Intruder } else { core.resource_making(name).map_or(Home::Top, Home::Resource) }
+        if name == VarId::INTRUDER {
+            Home::Intruder
+        } else {
+            core.resource_making(name).map_or(Home::Top, Home::Resource)
+        }
     }
 }
 

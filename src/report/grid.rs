@@ -58,7 +58,11 @@ impl Layout {
     /// Writes each output relation of rule files as a table.
     pub fn write_relations(self, relations: &[OutputRelation], out: &mut dyn Write) -> io::Result<()> {
         for relation in relations {
-            let title = if relation.doc.is_empty() { relation.name.clone() } else { format!("{}: {}", relation.name, relation.doc) };
+            let title = if relation.doc.is_empty() {
+                relation.name.clone()
+            } else {
+                format!("{}: {}", relation.name, relation.doc)
+            };
             let header: Vec<&str> = relation.columns.iter().map(String::as_str).collect();
             let rows = relation.rows.iter().map(|row| row.iter().map(|cell| printable(&cell.to_string())).collect());
             self.write_grid(&printable(&title), &header, (relation.rows.len(), rows), out)?;

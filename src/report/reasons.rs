@@ -49,7 +49,8 @@ pub fn sum(system: &System, sum: &Sum, about: AgentId) -> String {
         let factor = if weight == 1 { String::new() } else { format!("{weight}·") };
         // A text alone means every agent written so, as it does in a property.
         let is_whole = system.count_written_alike(agents[0]) == agents.len();
-        let labels = if is_whole { String::new() } else { format!("@{}", agents.iter().map(|at| at.label()).join(",")) };
+        let labels =
+            if is_whole { String::new() } else { format!("@{}", agents.iter().map(|at| at.label()).join(",")) };
         format!("{factor}{text}{labels}")
     });
     let rest = (taken < visible.len()).then(|| format!("{} more", visible.len() - taken));

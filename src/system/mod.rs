@@ -26,6 +26,7 @@ pub struct System {
     /// Likely mistakes that reading the text found.
     pub warnings: Vec<Diagnostic>,
     namesakes: OnceLock<Table<VarId, u32>>,
+    written_alike: OnceLock<Table<AgentId, usize>>,
 }
 
 /// The places in the source that the parts of a core come from.
@@ -87,7 +88,8 @@ impl System {
     /// Every error that was found in the text, and after them any warnings.
     pub fn parse(source: Source, dialect: Option<Dialect>) -> Result<Self, Vec<Diagnostic>> {
         let syntax::Understood { dialect, shape, written, warnings } = syntax::understand(source.text(), dialect)?;
-        Ok(Self { core: Core::new(shape), dialect, source, written, warnings, namesakes: OnceLock::new() })
+        let (namesakes, written_alike) = Default::default();
+        Ok(Self { core: Core::new(shape), dialect, source, written, warnings, namesakes, written_alike })
     }
 
     /// The agents that the user wrote, in label order.
@@ -123,6 +125,15 @@ impl System {
         // The span of a resource may hold the bracket of `*(c(x).P)`.
         let star = if self.core.agents[agent].action == Action::Resource { "*" } else { "" };
         [star, text.trim_start_matches(['*', '('])].concat()
+    }
+
+    /// How many agents have the text of `agent`, which the user must have written.
+    pub fn count_written_alike(&self, agent: AgentId) -> usize {
+        self.written_alike.get_or_init(|| {
+            let texts: Vec<String> = self.agents().map(|agent| self.agent_text(agent)).collect();
+            let counts = itertools::Itertools::counts(texts.iter());
+            texts.iter().map(|text| counts[text]).collect()
+        })[agent]
     }
 
     /// The agents that `text` names, in the notation of the file or in pidl's. Spaces do not matter.

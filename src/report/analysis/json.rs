@@ -191,20 +191,33 @@ impl<'a> Json<'a> {
     fn uses(self, agent: AgentId) -> Vec<UseEntry<'a>> {
         let Report { system, analysis, .. } = self.report;
         let variables = system.core.uses(agent).unique().filter(|&variable| !system.written.binders[variable].hidden);
-        let uses = variables.flat_map(|variable| analysis.holds_at(agent, variable).into_iter().map(move |at| (variable, at)));
+        let uses =
+            variables.flat_map(|variable| analysis.holds_at(agent, variable).into_iter().map(move |at| (variable, at)));
         let entry = |(variable, name)| UseEntry {
             variable: system.spelling(variable),
             name: system.name(name),
-            markers: self.markers_entry(&analysis.markers(&system.core, system.core.agents[agent].block, variable, name)),
+            markers: self.markers_entry(&analysis.markers(
+                &system.core,
+                system.core.agents[agent].block,
+                variable,
+                name,
+            )),
         };
         uses.map(entry).collect()
     }
 
     fn markers_entry(self, markers: &Markers) -> MarkersEntry {
-        let [thread, name] = self.report.analysis.words(&self.report.system.core, markers, MAX_SPELLED_LETTERS).map(|word| {
-            let edges = word.automaton.edges.into_iter().map(|(from, letter, to)| (from, Shown(letter), to)).collect();
-            WordEntry { start: 0, accept: word.automaton.accepts.iter().positions(|&at| at).collect(), edges, text: word.text }
-        });
+        let [thread, name] =
+            self.report.analysis.words(&self.report.system.core, markers, MAX_SPELLED_LETTERS).map(|word| {
+                let edges =
+                    word.automaton.edges.into_iter().map(|(from, letter, to)| (from, Shown(letter), to)).collect();
+                WordEntry {
+                    start: 0,
+                    accept: word.automaton.accepts.iter().positions(|&at| at).collect(),
+                    edges,
+                    text: word.text,
+                }
+            });
         let constraints = markers.constraints().into_iter().map(|found| ConstraintEntry {
             thread: Weights(found.thread),
             name: Weights(found.name),

@@ -34,7 +34,12 @@ pub fn write_table(report: Report<'_>, layout: Layout, out: &mut dyn Write) -> i
     layout.write_grid("Interactions", columns(&["name", "may reach", "bound by", "markers"]), (total, rows), out)?;
 
     let escapes = (report.escaped().count(), report.escaped().map(|name| table.escape(name)));
-    layout.write_grid("Names that may escape to the intruder", columns(&["name", "made at", "markers"]), escapes, out)?;
+    layout.write_grid(
+        "Names that may escape to the intruder",
+        columns(&["name", "made at", "markers"]),
+        escapes,
+        out,
+    )?;
 
     let agents = (system.agents().len(), system.agents().map(|agent| table.agent(agent)));
     layout.write_grid("Agents", &["label", "at", "agent", "copies", "why"], agents, out)?;
@@ -94,7 +99,8 @@ impl Table<'_> {
     }
 
     fn markers(&self, markers: &Markers) -> String {
-        let [thread, name] = self.report.analysis.words(&self.report.system.core, markers, MAX_LETTERS).map(|at| elided(at.text));
+        let [thread, name] =
+            self.report.analysis.words(&self.report.system.core, markers, MAX_LETTERS).map(|at| elided(at.text));
         let mut relations = markers.relations();
         if relations == ["thread = name"] {
             return format!("thread = name: {thread}");
