@@ -14,6 +14,16 @@ use lang::{Located, Program, RelationId, Term, Variable};
 /// Each entry becomes `datalog::builtin::NAME`, one program made of the listed files.
 const BUILTINS: &[(&str, &[&str])] = &[
     ("FLOW", &["rules/facts.dl", "rules/flow.dl"]), // The flow analysis.
+    (
+        "TINYSCRIPT",
+        &[
+            "rules/tinyscript/base.dl",
+            "rules/tinyscript/live.dl",
+            "rules/tinyscript/undefined.dl",
+            "rules/tinyscript/tainted.dl",
+        ],
+    ),
+    ("TINYSCRIPT_LINTS", &["rules/tinyscript/base.dl", "rules/tinyscript/unused.dl"]),
 ];
 
 fn main() -> std::io::Result<()> {
@@ -68,7 +78,7 @@ fn ascent_rule(table: usize, step: &Step, rule: usize) -> String {
         Source::Without(left, right) => format!("{}, !{}", whole(left), whole(right)),
         Source::Group { keys, rows, aggregator, value, result } => {
             let rows = atom(rows, &|variable| variable == *value || keys.variables.contains(&variable));
-            let combine = format!("|values| combine(Aggregator::{aggregator:?}, values)");
+            let combine = format!("{{ |values| combine(Aggregator::{aggregator:?}, values) }}");
             format!("{}, agg total = ({combine})(v{value}) in {rows}, let v{result} = &total", whole(keys))
         }
     }];

@@ -31,7 +31,7 @@ pub struct Arguments {
     format: Option<Format>,
     /// Write the report to a file
     #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     #[command(flatten)]
     system: SystemFlags,
 }

@@ -81,7 +81,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Analyze(arguments) => analyze::run(&arguments),
-        Command::Check { arguments, tinyscript } if arguments.files.iter().any(|file| tinyscript::is_program(file)) => {
+        Command::Check { arguments, tinyscript } if tinyscript.apply_to(&arguments.files) => {
             tinyscript::check(&arguments, &tinyscript)
         }
         Command::Check { arguments, .. } => check::run(&arguments),

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::datalog::Value;
 use crate::diagnostic::Diagnostic;
 
 /// The results of the rule files on one input.
@@ -36,11 +37,27 @@ pub enum Cell {
     Text(String),
 }
 
+impl From<Value<'_>> for Cell {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Number(number) => Cell::Number(number),
+            Value::Symbol(text) => Cell::Text(text.to_owned()),
+        }
+    }
+}
+
+impl Cell {
+    /// The same value, as the rule engine takes it.
+    pub fn as_value(&self) -> Value<'_> {
+        match self {
+            Cell::Number(number) => Value::Number(*number),
+            Cell::Text(text) => Value::Symbol(text),
+        }
+    }
+}
+
 impl std::fmt::Display for Cell {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Cell::Number(number) => number.fmt(f),
-            Cell::Text(text) => text.fmt(f),
-        }
+        self.as_value().fmt(f)
     }
 }

@@ -1,1 +1,25 @@
-//! Tinyscript, a small imperative language, and its safety policies.
+//! Tinyscript, a small imperative language, and the checker for its safety policies.
+//!
+//! A policy goes through the rules in `rules/tinyscript`, then concrete runs, then instrumentation and a solver. This
+//! module knows nothing of the pi-calculus, and starts no process: the caller supplies a [`Solver`].
+
+mod decide;
+mod facts;
+mod guesses;
+mod instrument;
+mod machine;
+mod monitor;
+mod parser;
+mod policy;
+mod program;
+mod stages;
+mod symbolic;
+mod witness;
+
+pub use decide::Checker;
+pub use facts::Facts;
+pub use machine::{Effect, Halt, MAX_BITS, Machine, Value, parse_number};
+pub use policy::{Policy, Settings};
+pub use program::{Program, StatementId, VariableId};
+pub use stages::{instrumented_text, smt_text};
+pub use symbolic::{Solver, SolverFailure};
