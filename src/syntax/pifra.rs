@@ -73,7 +73,10 @@ impl Notation for Pifra {
     }
 
     fn at_boundary(reader: &Reader<Self>) -> bool {
-        !reader.tokens.taken().ends_with('[') && head(reader.tokens.rest()).is_ok()
+        let last = reader.tokens.taken().chars().next_back();
+        let may_be_complete = reader.bracket.is_none() && last.is_none_or(|c| !".,$[]=|+".contains(c));
+        (may_be_complete && reader.tokens.starts_line() && Self::may_stop(reader))
+            || (last != Some('[') && head(reader.tokens.rest()).is_ok())
     }
 
     fn may_stop(reader: &Reader<Self>) -> bool {

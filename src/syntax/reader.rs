@@ -141,10 +141,9 @@ impl<'a, N: Notation> Reader<'a, N> {
                 self.skip_to_next_part();
             }
             if !may_mix && let (Some((first, opening)), Some((second, operator))) = (before_last, last) {
-                let [first, second] = [first, second].map(|part: ProcessId| &self.file.processes[part]);
-                if first.before_plus != second.before_plus {
-                    let parts = [first.span, second.span, self.file.processes[part].span];
-                    self.refuse_mixture(parts, [opening, operator]);
+                let before_plus = |part: ProcessId| self.file.processes[part].before_plus;
+                if before_plus(first) != before_plus(second) {
+                    self.refuse_mixture([first, second, part], [opening, operator]);
                     may_mix = true;
                 }
             }
@@ -366,8 +365,15 @@ impl<'a, N: Notation> Reader<'a, N> {
     }
 
     #[cold]
-    fn refuse_mixture(&mut self, parts: [Span; 3], operators: [Span; 2]) {
-        let [p, q, r] = parts.map(|part| abridged(self.tokens.slice(part)));
+    fn refuse_mixture(&mut self, parts: [ProcessId; 3], operators: [Span; 2]) {
+        let [p, q, r] = parts.map(|part| match abridged(self.tokens.slice(self.file.processes[part].span)) {
+            whole if !whole.ends_with('…') => whole,
+            // A cut in the middle would leave brackets open, and brackets are the point here.
+            _ => match self.file.prefixes(part).first() {
+                Some(first) => abridged(self.tokens.slice(first.span)) + "…",
+                None => "(…)".to_owned(),
+            },
+        });
         let [first, second] = operators.map(|operator| self.tokens.slice(operator));
         let error = Diagnostic::error(operators[1], "`|` and `+` in one list can be read in two ways")
             .with_help(format!("write `({p} {first} {q}) {second} {r}`\nor    `{p} {first} ({q} {second} {r})`"));

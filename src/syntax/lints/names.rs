@@ -17,6 +17,8 @@ use crate::system::{Binder, VarId, WrittenBinder};
 
 /// The searches that could be quadratic each stop after this many steps.
 const SEARCH_STEPS: usize = 200_000;
+/// Shorter names are often one slip apart by chance.
+const MIN_LONE_TYPO_BYTES: usize = 5;
 
 id_type! {
     /// A position among the free names.
@@ -37,7 +39,8 @@ pub(super) fn check(subject: Subject, findings: &mut Findings) {
         let namesakes = names.namesakes(is_suspect);
         names.outside_scope(&namesakes, findings);
         names.not_passed(&namesakes, findings);
-        names.typos(&unused, findings);
+        names.typos_of_unused(&unused, findings);
+        names.lone_typos(findings);
         unused.retain(|var| !names.explained.contains(var));
     }
     for var in unused {
@@ -167,7 +170,7 @@ impl<'a> FreeNames<'a> {
     }
 
     /// `(# server) sever![]`
-    fn typos(&mut self, unused: &[VarId], findings: &mut Findings) {
+    fn typos_of_unused(&mut self, unused: &[VarId], findings: &mut Findings) {
         let subject = self.subject;
         let mut steps = 0..SEARCH_STEPS.max(unused.len());
         for &var in unused {
@@ -190,6 +193,38 @@ impl<'a> FreeNames<'a> {
                     .with_help(format!("did you mean `{restricted}`?"))
             });
             self.explained.extend([free, var]);
+        }
+    }
+
+    /// `(# server)(server?[] | sevrer![])`. The evidence is weaker here, so more is asked of the spellings.
+    fn lone_typos(&self, findings: &mut Findings) {
+        let (subject, binders) = (self.subject, &self.subject.lowered.written.binders);
+        let mut steps = 0..SEARCH_STEPS.max(binders.len());
+        for (name, uses) in self.uses.iter().filter(|&(name, _)| !self.explained.contains(&self.variables[name])) {
+            let &[span] = uses else { continue };
+            let written = subject.slice(span);
+            // Names that are numbered, primed or differ in their last letter come in families.
+            if written.len() < MIN_LONE_TYPO_BYTES || !written.chars().all(|c| c.is_alphabetic() || c == '_') {
+                continue;
+            }
+            let stem = &written[..written.floor_char_boundary(written.len() - 1)];
+            let is_slip_for = |meant: &str| {
+                !meant.starts_with(stem) && meant.len() >= MIN_LONE_TYPO_BYTES && slips(written, meant) == Some(1)
+            };
+            // Binders are numbered in text order, so those around the use come before the name.
+            let earlier = (1..self.variables[name].index()).rev().map(VarId::at).take_while(|_| steps.next().is_some());
+            let meant =
+                earlier.filter(|&var| subject.lowered.shape.binders[var] != Binder::Free).map(|var| binders[var]).find(
+                    |binder| !binder.hidden && span.start < binder.scope.end && is_slip_for(subject.slice(binder.span)),
+                );
+            if let Some(meant) = meant {
+                findings.warn("likely-typo", span, |warning| {
+                    warning
+                        .saying(format!("`{written}` is free, and is used only here"))
+                        .with_related(meant.span, "a name with almost the same spelling is bound here")
+                        .with_help(format!("did you mean `{}`?", subject.quote(meant.span)))
+                });
+            }
         }
     }
 }

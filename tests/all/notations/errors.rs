@@ -20,6 +20,11 @@ fn every_error_is_found_in_one_run() {
 }
 
 #[test]
+fn a_broken_pifra_definition_does_not_hide_the_next_line() {
+    assert_marked("P = a(x).«&» 0\nP «%»", &["`&`", "`%`"]);
+}
+
+#[test]
 fn one_mistake_gives_one_error() {
     assert_marked("(# a)(a![] | (a?[] | a![]«»", &["the end of the file"]);
     assert_marked("(a![] | b![])«)» | c![]", &["closes nothing"]);
@@ -36,6 +41,8 @@ fn one_mistake_gives_one_error() {
 fn a_mixed_list_shows_both_readings() {
     let readings = "write `(b![] | c![]) + d?[x]`\\nor    `b![] | (c![] + d?[x])`";
     assert_marked("a![] | b![] | c![] «+» d?[x] | e![]", &[readings]);
+    let long = "a![] ".repeat(10);
+    assert_marked(&format!("({long}) + b![] {long} «|» 0"), &["`((…) + b![]…) | 0`"]);
 }
 
 #[test]

@@ -16,6 +16,13 @@ fn a_free_name_that_is_a_slip_for_an_unused_restriction() {
 }
 
 #[test]
+fn a_free_name_that_stands_once_beside_a_bound_one_like_it() {
+    assert_marked("(# server)(server?[reply] «repyl»![] | «sever»![])", &["`reply`?", "`server`?"]);
+    assert_marked("(# chanA, port1, send) chanA![chanB, port1, port2, send, sand]", &[]);
+    assert_marked("(# server) server![] | sever![]", &[]);
+}
+
+#[test]
 fn a_name_just_outside_the_scope_of_its_namesake() {
     assert_marked("(# x) x![] | «x»?[] | x?[]", &["outside-scope"]);
     assert_marked("(# x) a![] | «x»?[]", &["outside-scope"]);
