@@ -53,7 +53,7 @@ fn builtin(name: &str, paths: &[&str], texts: &[String], program: &Program) -> S
     }
     format!(
         "/// The rules of `{paths}`.
-        pub static {name}: Builtin = Builtin::new(&{texts:?}, |tables, context| {{
+        pub static {name}: Builtin = Builtin::new(&{texts:?}, |tables, evaluator| {{
             let solved = ascent::ascent_run! {{\n#![ds(store)]\n{items}\n}};
             {results}
         }});\n",
@@ -106,7 +106,9 @@ fn operand(term: &Term, rule: usize, body: &mut Vec<String>) -> String {
         Term::Apply(function, operands) => {
             let operands = operands.iter().map(|term| operand(term, rule, body)).join(", ");
             let name = format!("w{}", body.len());
-            body.push(format!("if let Some({name}) = context.apply(Function::{function:?}, &[{operands}], {rule})"));
+            body.push(format!(
+                "if let Some({name}) = evaluator.apply(Function::{function:?}, &[{operands}], {rule}, 1)"
+            ));
             name
         }
     }

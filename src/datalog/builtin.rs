@@ -1,10 +1,9 @@
 //! The rule files that ship with pidl. The build script turns each into an Ascent program.
 
-use std::cell::OnceCell;
 use std::sync::OnceLock;
 
 use super::database::{Database, Rows};
-use super::evaluate::{Evaluator, Fault};
+use super::evaluate::Evaluator;
 use super::lang::{Function, Program};
 use super::{Failure, store};
 
@@ -13,11 +12,11 @@ pub struct Builtin {
     texts: &'static [&'static str],
     program: OnceLock<Program>,
     /// Takes the rows out of each table, and puts those of the results in.
-    solve: fn(&mut [Rows], &Context),
+    solve: fn(&mut [Rows], &Evaluator),
 }
 
 impl Builtin {
-    const fn new(texts: &'static [&'static str], solve: fn(&mut [Rows], &Context)) -> Self {
+    const fn new(texts: &'static [&'static str], solve: fn(&mut [Rows], &Evaluator)) -> Self {
         Self { texts, program: OnceLock::new(), solve }
     }
 
@@ -36,27 +35,10 @@ impl Builtin {
     /// # Errors
     /// A function had no value, as in a division by zero.
     pub fn run(&self, mut database: Database) -> Result<Database, Failure> {
-        let context =
-            Context { evaluator: Evaluator::new(std::mem::take(&mut database.symbols)), fault: OnceCell::new() };
-        (self.solve)(&mut database.tables, &context);
-        database.symbols = std::mem::take(&mut context.evaluator.symbols_mut());
-        match context.fault.into_inner() {
-            Some((fault, rule)) => Err(fault.at(self.program(), rule)),
-            None => Ok(database),
-        }
-    }
-}
-
-/// What generated rules call to compute a term.
-struct Context {
-    evaluator: Evaluator,
-    fault: OnceCell<(Fault, usize)>,
-}
-
-impl Context {
-    #[inline(always)]
-    fn apply(&self, function: Function, operands: &[u32], rule: usize) -> Option<u32> {
-        self.evaluator.apply(function, operands).map_err(|fault| self.fault.set((fault, rule))).ok()
+        let evaluator = Evaluator::new(std::mem::take(&mut database.symbols));
+        (self.solve)(&mut database.tables, &evaluator);
+        database.symbols = std::mem::take(&mut evaluator.symbols_mut());
+        evaluator.failure(self.program()).map_or(Ok(database), Err)
     }
 }
 

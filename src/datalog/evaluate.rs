@@ -1,11 +1,13 @@
 //! What functions and aggregates compute. Every engine calls this, so they cannot disagree.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::Failure;
 use super::database::Symbols;
-use super::lang::{Aggregator, Function, Located, Program};
+use super::lang::plan::{Action, Step};
+use super::lang::{Aggregator, Function, Located, Program, Term, Variable};
 use crate::diagnostic::Diagnostic;
 
 /// How much text the rules of one run may make. Without a limit, `cat` can double a symbol in each round.
@@ -13,7 +15,7 @@ const MAX_TEXT_BYTES: usize = 1 << 30;
 
 /// Why a function has no value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Fault {
+enum Fault {
     #[error("this rule divides by zero")]
     DivisionByZero,
     #[error("this rule applies `to_number` to {0:?}, which is not a number")]
@@ -22,22 +24,17 @@ pub enum Fault {
     TooMuchText,
 }
 
-impl Fault {
-    pub fn at(&self, program: &Program, rule: usize) -> Failure {
-        let rule = &program.rules()[rule];
-        Failure::Rule(Box::new(Located { text: rule.text, diagnostic: Diagnostic::error(rule.span, self.to_string()) }))
-    }
-}
-
 /// Applies functions, for any number of threads.
 pub struct Evaluator {
     symbols: RwLock<Symbols>,
     bytes_made: AtomicUsize,
+    /// How many bindings of each rule have each fault. A session takes bindings back, and their faults with them.
+    faults: Mutex<BTreeMap<(usize, Fault), i64>>,
 }
 
 impl Evaluator {
     pub fn new(symbols: Symbols) -> Self {
-        Self { symbols: RwLock::new(symbols), bytes_made: AtomicUsize::new(0) }
+        Self { symbols: RwLock::new(symbols), bytes_made: AtomicUsize::new(0), faults: Mutex::default() }
     }
 
     pub fn symbols(&self) -> RwLockReadGuard<'_, Symbols> {
@@ -48,9 +45,40 @@ impl Evaluator {
         self.symbols.write().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn has_failed(&self) -> bool {
+        !self.faults().is_empty()
+    }
+
+    /// The first rule in which a function has no value.
+    pub fn failure(&self, program: &Program) -> Option<Failure> {
+        let (rule, fault) = self.faults().keys().next()?.clone();
+        let rule = &program.rules()[rule];
+        let diagnostic = Diagnostic::error(rule.span, fault.to_string());
+        Some(Failure::Rule(Box::new(Located { text: rule.text, diagnostic })))
+    }
+
+    /// The value of `function`. If it has none, that is noted for so many `copies` of a binding of `rule`.
+    #[inline(always)]
+    pub fn apply(&self, function: Function, operands: &[u32], rule: usize, copies: i64) -> Option<u32> {
+        self.value(function, operands).map_err(|fault| self.note((rule, fault), copies)).ok()
+    }
+
+    #[cold]
+    fn note(&self, fault: (usize, Fault), copies: i64) {
+        let mut faults = self.faults();
+        let count = faults.remove(&fault).unwrap_or(0) + copies;
+        if count != 0 {
+            faults.insert(fault, count);
+        }
+    }
+
+    fn faults(&self) -> MutexGuard<'_, BTreeMap<(usize, Fault), i64>> {
+        self.faults.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Arithmetic wraps around at 32 bits, and division rounds towards zero.
     #[inline(always)]
-    pub fn apply(&self, function: Function, operands: &[u32]) -> Result<u32, Fault> {
+    fn value(&self, function: Function, operands: &[u32]) -> Result<u32, Fault> {
         let (a, b) = (operands[0] as i32, operands[operands.len() - 1] as i32);
         let numbers = operands.iter().map(|&word| word as i32);
         Ok(match function {
@@ -92,7 +120,7 @@ impl Evaluator {
             Function::MinSymbol => return Ok(texts.min().map_or(0, |(_, word)| word)),
             Function::MaxSymbol => return Ok(texts.max().map_or(0, |(_, word)| word)),
             Function::ToNumber => {
-                let number = leading_number(text(0)).map(|(number, _)| number as u32);
+                let number = leading_number(text(0)).map(|number| number as u32);
                 return number.ok_or_else(|| Fault::NotANumber(text(0).chars().take(80).collect()));
             }
             Function::ToString => (operands[0] as i32).to_string(),
@@ -117,6 +145,61 @@ impl Evaluator {
     }
 }
 
+/// Takes the bindings of one step through its actions to its head.
+pub struct StepEvaluator {
+    step: Step,
+    rule: usize,
+    evaluator: Arc<Evaluator>,
+    values: Vec<u32>,
+    head: Vec<u32>,
+}
+
+impl StepEvaluator {
+    pub fn new(step: &Step, rule: usize, evaluator: Arc<Evaluator>) -> Self {
+        Self { step: step.clone(), rule, evaluator, values: vec![0; step.variables], head: vec![0; step.head.len()] }
+    }
+
+    /// Sets each of `variables` to the word at its position.
+    #[inline(always)]
+    pub fn bind(&mut self, variables: &[Variable], word: impl Fn(usize) -> u32) {
+        variables.iter().enumerate().for_each(|(position, &variable)| self.values[variable] = word(position));
+    }
+
+    /// The row that the current binding derives, if it passes.
+    #[inline(always)]
+    pub fn finish(&mut self, copies: i64) -> Option<&[u32]> {
+        for action in &self.step.actions {
+            match action {
+                Action::Bind(variable, term) => self.values[*variable] = self.term(term, copies)?,
+                Action::Test(term) if self.term(term, copies)? == 0 => return None,
+                Action::Test(_) => {}
+            }
+        }
+        for (column, term) in self.step.head.iter().enumerate() {
+            self.head[column] = self.term(term, copies)?;
+        }
+        Some(&self.head)
+    }
+
+    #[inline(always)]
+    fn term(&self, term: &Term, copies: i64) -> Option<u32> {
+        match term {
+            Term::Variable(variable) => Some(self.values[*variable]),
+            Term::Constant(word) => Some(*word),
+            Term::Apply(function, operands) => self.application(*function, operands, copies),
+        }
+    }
+
+    fn application(&self, function: Function, operands: &[Term], copies: i64) -> Option<u32> {
+        let apply = |words: &[u32]| self.evaluator.apply(function, words, self.rule, copies);
+        match operands {
+            [only] => apply(&[self.term(only, copies)?]),
+            [left, right] => apply(&[self.term(left, copies)?, self.term(right, copies)?]),
+            _ => apply(&operands.iter().map(|operand| self.term(operand, copies)).collect::<Option<Vec<_>>>()?),
+        }
+    }
+}
+
 /// The aggregate of `values`, if it has one.
 pub fn aggregate(aggregator: Aggregator, values: impl Iterator<Item = u32>) -> Option<u32> {
     let numbers = values.map(|word| word as i32);
@@ -128,8 +211,8 @@ pub fn aggregate(aggregator: Aggregator, values: impl Iterator<Item = u32>) -> O
     result.map(|number| number as u32)
 }
 
-/// The decimal, `0x` or `0b` number at the start of `text`, and what follows it.
-pub fn leading_number(text: &str) -> Option<(i32, &str)> {
+/// The decimal, `0x` or `0b` number at the start of `text`.
+fn leading_number(text: &str) -> Option<i32> {
     let text = text.trim_start();
     let (sign, unsigned) =
         text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
@@ -138,6 +221,6 @@ pub fn leading_number(text: &str) -> Option<(i32, &str)> {
         Some(("0b", digits)) => (digits, 2),
         _ => (unsigned, 10),
     };
-    let (digits, rest) = digits.split_at(digits.find(|c: char| !c.is_digit(radix)).unwrap_or(digits.len()));
-    Some(((sign * i64::from_str_radix(digits, radix).ok()?).try_into().ok()?, rest))
+    let digits = digits.split(|c: char| !c.is_digit(radix)).next()?;
+    (sign * i64::from_str_radix(digits, radix).ok()?).try_into().ok()
 }

@@ -5,11 +5,17 @@
 
 pub mod builtin;
 mod database;
+mod dataflow;
+mod delimited;
 mod evaluate;
 mod lang;
+pub(crate) mod provenance;
+mod row;
 mod store;
 
 pub use database::{Database, Value};
+pub use dataflow::{Changes, Cluster, Options, Session};
+pub use delimited::Transfer;
 pub use lang::{
     Aggregate, Aggregator, Atom, Column, Directive, Function, Kind, Literal, Located, Parameter, Program, Relation,
     RelationId, Rule, Term, Variable,
@@ -18,9 +24,12 @@ pub use lang::{
 /// Why a run gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
-    /// A rule divided by zero, say, or a relation outgrew a limit.
+    /// A function had no value, as in a division by zero.
     #[error("{}", .0.diagnostic.message)]
     Rule(Box<Located>),
+    /// A relation outgrew a limit of [`Options`].
+    #[error("{}", .0.diagnostic.message)]
+    Limit(Box<Located>),
     /// The caller's signal to stop was due.
     #[error("the rules were stopped before they had finished")]
     Stopped,

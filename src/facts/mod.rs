@@ -107,7 +107,7 @@ pub fn database(
     numbers: &impl Numbering,
 ) -> Database {
     let mut database = Database::new(program);
-    let relations = RELATIONS.map(|name| program.relation(name).filter(|&relation| program.reads(relation)));
+    let relations = RELATIONS.map(|name| program.relation(name));
     each_row(core, free, known, numbers, |base, row| {
         if let Some(relation) = relations[base as usize] {
             database.table_mut(relation).push(row.iter().copied());

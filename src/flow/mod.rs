@@ -2,8 +2,13 @@
 //!
 //! The analysis itself is written only in that file.
 
+mod derivations;
+mod incremental;
+
+pub use self::derivations::{Derivations, Fact, Part, Step};
+pub use self::incremental::Incremental;
 use crate::datalog::builtin::FLOW;
-use crate::datalog::{Database, RelationId};
+use crate::datalog::{Cluster, Database, Failure, Options, RelationId};
 use crate::facts::{self, Labels};
 use crate::ids::{Groups, Table};
 use crate::system::{BlockId, Core, FreeNames, VarId};
@@ -20,11 +25,43 @@ pub struct Flow {
     pub escaped: Vec<VarId>,
 }
 
+/// What runs the flow rules. The results are the same on all.
+#[derive(Clone, Debug, Default)]
+pub enum Engine {
+    /// The Ascent program that was generated from them. It is by far the fastest.
+    #[default]
+    Ascent,
+    /// Differential Dataflow.
+    Dataflow {
+        /// The worker threads of this process.
+        threads: usize,
+        /// The processes that share the work, if there are several.
+        cluster: Option<Cluster>,
+    },
+}
+
 impl Flow {
     /// Analyses `core` on Ascent. The intruder, if there is one, starts out knowing the restrictions in `known`.
     pub fn new(core: &Core, free: FreeNames, known: &[VarId]) -> Self {
         let facts = facts::database(FLOW.program(), core, free, known, &Labels);
         Self::read(core, &FLOW.run(facts).expect("the flow rules apply no function that can fail"))
+    }
+
+    /// As [`Flow::new`], on `engine`. In a cluster the first process gets the result, and the others get `None`.
+    ///
+    /// # Errors
+    /// A peer is missing, differs or is lost.
+    pub fn on(core: &Core, free: FreeNames, known: &[VarId], engine: &Engine) -> Result<Option<Self>, Failure> {
+        let Engine::Dataflow { threads, cluster } = engine else { return Ok(Some(Self::new(core, free, known))) };
+        let program = FLOW.program();
+        let facts = facts::database(program, core, free, known, &Labels);
+        // These rules always end, so they need no limit.
+        let options = Options { threads: *threads, max_tuples: u64::MAX, ..Options::default() };
+        let results = match cluster {
+            Some(cluster) => program.run_in(cluster, facts, &options)?,
+            None => Some(program.run(facts, &options)?),
+        };
+        Ok(results.map(|results| Self::read(core, &results)))
     }
 
     fn read(core: &Core, results: &Database) -> Self {

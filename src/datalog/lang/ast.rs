@@ -69,7 +69,8 @@ pub enum Form<'a> {
     Number(i32),
     Symbol(String),
     Apply(Function, Vec<Term<'a>>),
-    Aggregate(Aggregator, Box<Term<'a>>, Vec<Literal<'a>>),
+    /// `count` is a sum with no target.
+    Aggregate(Aggregator, Option<Box<Term<'a>>>, Vec<Literal<'a>>),
 }
 
 impl<'a> Literal<'a> {
@@ -108,7 +109,7 @@ impl<'a> Term<'a> {
             Form::Variable(name) => vec![name],
             Form::Apply(_, operands) => operands.iter().flat_map(Term::names).collect(),
             Form::Aggregate(_, target, body) => {
-                let own = target.names();
+                let own = target.as_ref().map(|target| target.names()).unwrap_or_default();
                 body.iter().flat_map(Literal::terms).flat_map(Term::names).filter(|name| !own.contains(name)).collect()
             }
             _ => Vec::new(),

@@ -94,19 +94,35 @@ impl<'a> Clause<'_> {
         let (value, result) = (self.fresh(), self.fresh());
         let mut instance = |result: Variable| -> Checked<Scope<'a>> {
             let mut inner = Scope { bound: shared.iter().copied().collect(), ..Scope::default() };
-            self.body(&mut inner, body, std::slice::from_ref(target))?;
-            let value = self.typed(&inner, target, Kind::Number, "an aggregate takes")?;
+            self.body(&mut inner, body, target.as_deref().map_or(&[], std::slice::from_ref))?;
+            let value = match target {
+                Some(target) => self.typed(&inner, target, Kind::Number, "an aggregate takes")?,
+                None => Term::Constant(1),
+            };
             inner.literals.push(Literal::Equal(Term::Variable(result), value));
             Ok(inner)
         };
-        let literals = instance(value)?.literals;
+        let inner = instance(value)?;
+        let counted = match aggregator {
+            Aggregator::Sum if target.is_some() && ignores_blanks(body) => {
+                inner.bound.values().map(|&(variable, _)| variable).sorted().collect()
+            }
+            Aggregator::Sum => inner
+                .literals
+                .iter()
+                .filter(|literal| matches!(literal, Literal::Holds(_)))
+                .flat_map(Literal::variables)
+                .collect(),
+            Aggregator::Min | Aggregator::Max => Vec::new(),
+        };
         let witnesses = scope.unbound_in(term);
         scope.literals.push(Literal::Aggregate(Aggregate {
             result,
             aggregator: *aggregator,
             value,
             group,
-            body: literals,
+            counted,
+            body: inner.literals,
         }));
         scope.results.insert(term.span, result);
         if let Some(witness) = witnesses.first() {
@@ -241,6 +257,15 @@ impl<'a> Scope<'a> {
         let shared = aggregate.names().into_iter().filter(|name| self.visible.contains(name));
         shared.filter(|name| !self.bound.contains_key(name)).unique().collect()
     }
+}
+
+/// Whether Soufflé copies the named variables of this body into a relation before it sums, which merges
+/// rows that differ only under a `_`.
+fn ignores_blanks(body: &[ast::Literal]) -> bool {
+    let atoms = body.iter().filter(|literal| matches!(literal.claim, Claim::Atom(_)) && !literal.negated);
+    let nests =
+        body.iter().flat_map(ast::Literal::terms).flat_map(ast::Term::leaves).any(|leaf| variable_name(leaf).is_none());
+    nests || atoms.clone().count() > 1 || !atoms.flat_map(ast::Literal::terms).flat_map(ast::Term::names).all_unique()
 }
 
 fn variable_name<'a>(term: &ast::Term<'a>) -> Option<&'a str> {

@@ -267,12 +267,12 @@ impl<'a> Parser<'a> {
     fn aggregate(&mut self, depth: usize) -> Checked<Term<'a>> {
         let (first, depth) = (self.peek(), depth + AGGREGATE_DEPTH);
         self.at += 1;
-        let (aggregator, target) = match first.text {
-            "count" => (Aggregator::Sum, Term { form: Form::Number(1), span: first.span }),
-            "sum" => (Aggregator::Sum, self.term(0, depth)?),
-            "min" => (Aggregator::Min, self.term(0, depth)?),
-            _ => (Aggregator::Max, self.term(0, depth)?),
+        let aggregator = match first.text {
+            "min" => Aggregator::Min,
+            "max" => Aggregator::Max,
+            _ => Aggregator::Sum,
         };
+        let target = if first.text == "count" { None } else { Some(Box::new(self.term(0, depth)?)) };
         self.expect(":")?;
         let body = if self.eat("{") {
             let bodies = self.disjunction(false, depth)?;
@@ -284,7 +284,7 @@ impl<'a> Parser<'a> {
         } else {
             vec![Literal { negated: false, claim: Claim::Atom(self.atom(depth)?) }]
         };
-        Ok(Term { form: Form::Aggregate(aggregator, Box::new(target), body), span: self.since(first.span) })
+        Ok(Term { form: Form::Aggregate(aggregator, target, body), span: self.since(first.span) })
     }
 
     /// Tells the function `min(a, b)` from the aggregate `min (a + b) : …`.

@@ -12,14 +12,14 @@ use super::function::{Aggregator, Function};
 use super::program::{Aggregate, Atom, Literal, Program, Term, Variable};
 
 /// The tables of a program: its relations under their ids, then intermediate ones.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Plan {
     /// An intermediate table has one step, and comes after the intermediate tables that it reads.
     pub tables: Vec<Table>,
 }
 
 /// A set of rows, and the steps that add to it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Table {
     pub arity: usize,
     /// Each with the position of the rule that it serves.
@@ -67,7 +67,35 @@ pub enum Action {
     Test(Term),
 }
 
+impl Step {
+    /// Whether it applies a function of which `test` holds.
+    pub fn applies(&self, test: impl Fn(Function) -> bool) -> bool {
+        let computed = self.actions.iter().map(|(Action::Bind(_, term) | Action::Test(term))| term);
+        computed.chain(&self.head).any(|term| term.applies(&test))
+    }
+}
+
+impl Pattern {
+    /// The column of each of `variables`.
+    pub fn columns(&self, variables: &[Variable]) -> Vec<usize> {
+        variables.iter().filter_map(|variable| self.variables.iter().position(|own| own == variable)).collect()
+    }
+
+    /// The variables that it shares with `other`, and the rest.
+    pub fn split(&self, other: &Pattern) -> (Vec<Variable>, Vec<Variable>) {
+        self.variables.iter().partition(|variable| other.variables.contains(variable))
+    }
+}
+
 impl Source {
+    /// How many variables it binds.
+    pub fn width(&self) -> usize {
+        match self {
+            Source::Group { result, .. } => result + 1,
+            _ => self.patterns().iter().flat_map(|pattern| &pattern.variables).max().map_or(0, |last| last + 1),
+        }
+    }
+
     /// The tables that it reads.
     pub fn patterns(&self) -> Vec<&Pattern> {
         match self {
@@ -161,17 +189,11 @@ impl Planner {
     }
 
     fn aggregate(&mut self, draft: Draft, aggregate: &Aggregate, needed: FxHashSet<Variable>) -> Draft {
-        let &Aggregate { result, aggregator, value, ref group, ref body } = aggregate;
+        let &Aggregate { result, aggregator, value, ref group, ref counted, ref body } = aggregate;
         let grouped = FxHashSet::from_iter(group.iter().copied());
         let outer = (!draft.is_blank()).then(|| self.store(draft, &(&needed | &grouped)));
         let keys = self.store(outer.clone().map_or_else(Draft::once, Draft::scan), &grouped);
-        let mut kept = [&group[..], &[value]].concat();
-        if aggregator == Aggregator::Sum {
-            // Equal values from different rows must all count.
-            kept.extend(
-                body.iter().filter(|literal| matches!(literal, Literal::Holds(_))).flat_map(Literal::variables),
-            );
-        }
+        let kept = [&group[..], counted, &[value]].concat();
         let rows = self.body(if outer.is_some() { Draft::scan(keys.clone()) } else { Draft::once() }, body, &kept);
         let rows = self.store(rows, &kept.into_iter().collect());
         let bound = [&keys.variables[..], &[result]].concat();

@@ -157,7 +157,9 @@ pub struct Aggregate {
     pub value: Variable,
     /// The variables of the body that are bound outside it.
     pub group: Vec<Variable>,
-    /// Each way to satisfy this gives one value.
+    /// Two ways to satisfy the body give a value each only if they differ in one of these.
+    pub counted: Vec<Variable>,
+    /// What must hold.
     pub body: Vec<Literal>,
 }
 
@@ -223,6 +225,18 @@ impl Relation {
     /// Whether a run returns its rows: it has an `.output` or a `.printsize`.
     pub fn is_result(&self) -> bool {
         self.prints_size || !self.outputs.is_empty()
+    }
+}
+
+impl Rule {
+    /// Whether it can derive a value that is neither in its premises nor in its text.
+    pub(crate) fn computes(&self) -> bool {
+        let is_computed = |term: &Term| matches!(term, Term::Apply(..));
+        self.head.terms.iter().any(is_computed)
+            || self.body.iter().any(|literal| match literal {
+                Literal::Equal(left, right) => is_computed(left) || is_computed(right),
+                other => matches!(other, Literal::Aggregate(_)),
+            })
     }
 }
 
