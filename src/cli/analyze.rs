@@ -9,6 +9,7 @@ use pidl::extension::Extension;
 use pidl::flow::Flow;
 use pidl::report::analysis::Report;
 
+use super::datalog::EngineFlags;
 use super::formats::{DetailFlags, Format};
 use super::input::SystemFlags;
 use super::progress::Progress;
@@ -44,6 +45,8 @@ pub struct Arguments {
     /// Print the time of each phase to standard error
     #[arg(long)]
     timings: bool,
+    #[command(flatten)]
+    engine: EngineFlags,
 }
 
 #[derive(clap::Args)]
@@ -88,11 +91,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     if path.is_none() || results.iter().any(Result::is_err) {
         progress.hide();
     }
+    let outcome = if results.iter().any(Result::is_err) { Outcome::BadInput } else { Outcome::Success };
     let analysed: Vec<_> =
         results.into_iter().filter_map(|result| result.inspect_err(files::report_failure).ok()).flatten().collect();
-    let outcome = if analysed.len() < arguments.files.len() { Outcome::BadInput } else { Outcome::Success };
+
     // A report that lacks a file must not replace one that is whole.
-    if outcome == Outcome::BadInput && path.is_some() {
+    if analysed.len() < arguments.files.len() && path.is_some() {
         return Ok(outcome);
     }
 
@@ -123,7 +127,10 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 fn analyse(arguments: &Arguments, file: &Path, progress: &Progress) -> Result<Option<Analysed>> {
     let system = progress.phase("parse", || arguments.system.load(file))?;
     let options = Options { free: arguments.system.free(), passes: arguments.passes.passes(), known: Vec::new() };
-    let flow = progress.phase("flow", || Flow::new(&system.core, options.free, &options.known));
+    let engine = arguments.engine.engine()?;
+    let Some(flow) = progress.phase("flow", || Flow::on(&system.core, options.free, &options.known, &engine))? else {
+        return Ok(None);
+    };
     let analysis = progress
         .phase("markers and counting", || Analysis::from_flow(&system.core, flow, &options, &mut Cache::default()));
     let extension = progress.phase("rules", Extension::default);

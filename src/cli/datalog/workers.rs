@@ -16,7 +16,7 @@ use crate::cli::files;
 const MAX_THREADS: usize = 64;
 
 #[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Workers")]
+
 pub struct WorkerFlags {
     /// The worker threads of Differential Dataflow, or `auto` for one on each core [default: 1]
     #[arg(short, long, value_name = "N", value_parser = threads)]
@@ -33,7 +33,7 @@ pub struct WorkerFlags {
 }
 
 #[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Workers")]
+
 pub struct EngineFlags {
     /// What runs the flow rules [default: ascent, or dataflow with several workers]
     #[arg(long, value_enum)]

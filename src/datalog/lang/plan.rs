@@ -191,6 +191,8 @@ impl Planner {
     fn aggregate(&mut self, draft: Draft, aggregate: &Aggregate, needed: FxHashSet<Variable>) -> Draft {
         let &Aggregate { result, aggregator, value, ref group, ref counted, ref body } = aggregate;
         let grouped = FxHashSet::from_iter(group.iter().copied());
+        // If something else has bound the result already, the join below compares the two.
+        let needed = &needed | &FxHashSet::from_iter([result]);
         let outer = (!draft.is_blank()).then(|| self.store(draft, &(&needed | &grouped)));
         let keys = self.store(outer.clone().map_or_else(Draft::once, Draft::scan), &grouped);
         let kept = [&group[..], counted, &[value]].concat();

@@ -149,7 +149,7 @@ pub enum Literal {
 /// `result = aggregator value : { body }`
 #[derive(Clone, Debug)]
 pub struct Aggregate {
-    /// A variable that nothing else binds.
+    /// The variable that equals the aggregate.
     pub result: Variable,
     /// How the values are combined.
     pub aggregator: Aggregator,

@@ -47,11 +47,12 @@ impl RandomProgram {
         let mut bound = Vec::new();
         let mut body = (0..self.rng.usize(1..4)).map(|_| self.atom(lower + 2, &mut bound, true)).collect_vec();
         for _ in 0..self.rng.usize(0..3) {
-            let literal = match self.rng.u32(..5) {
+            let literal = match self.rng.u32(..6) {
                 0 => format!("!{}", self.atom(lower, &mut bound, false)),
                 1 => self.comparison(&bound),
                 2 => format!("({} ; {})", self.comparison(&bound), self.atom(lower + 2, &mut bound, false)),
                 3 => format!("{} = {}", self.term(&bound), self.fresh(&mut bound)),
+                4 => format!("{} = {}", self.operand(&bound), self.aggregate(lower, &bound)),
                 _ => format!("({}) % {DOMAIN} = {}", self.aggregate(lower, &bound), self.fresh(&mut bound)),
             };
             body.push(literal);
