@@ -1,6 +1,10 @@
 //! Petri nets and their linear invariants. This module knows nothing of the pi-calculus.
 
+mod budget;
 pub mod cover;
+pub mod simplex;
+
+pub use budget::{Budget, Spent};
 
 use crate::ids::{Groups, Id, Table, id_type};
 

@@ -1,1 +1,5 @@
+//! Coverability of nets, and proofs on the counter system.
 
+mod certificates;
+mod nets;
+mod simplex;
