@@ -38,6 +38,20 @@ impl Partition {
     pub fn join(&self, other: &Self) -> Self {
         Self::from_labels(self.0.iter().zip(&other.0))
     }
+
+    /// The equalities of either.
+    #[cfg(test)]
+    pub fn meet(&self, other: &Self) -> Self {
+        let mut classes = UnionFind::new(self.0.len());
+        [self, other].iter().for_each(|partition| partition.add_to(&mut classes, 0));
+        Self::from_labels((0..self.0.len() as u32).map(|at| classes.find(at)))
+    }
+
+    fn add_to(&self, classes: &mut UnionFind, offset: u32) {
+        for (at, &class) in (0..).zip(&self.0) {
+            classes.unite(offset + class, offset + at);
+        }
+    }
 }
 
 /// The partition of each block that has started.
@@ -163,9 +177,7 @@ impl Equalities {
             Threads { second: self.terms[first].len() as u32, classes: UnionFind::new(terms.len()), terms };
         for (block, offset) in [(first, 0), (second, threads.second)] {
             let partition = self.partitions[block].as_ref().expect("only a block that has started takes a step");
-            for (at, &class) in (0..).zip(&partition.0) {
-                threads.classes.unite(offset + class, offset + at);
-            }
+            partition.add_to(&mut threads.classes, offset);
         }
         threads
     }

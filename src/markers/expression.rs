@@ -109,8 +109,7 @@ fn either<L: Copy + Ord>(mut left: Sequence<L>, mut right: Sequence<L>) -> Seque
             _ => options.push(option),
         }
     }
-    options.sort();
-    options.dedup();
+    let options = merged(options);
     let middle = if options.len() > 1 { vec![Item::Choice(options)] } else { options.concat() };
     let middle = match &middle[..] {
         [Item::Plus(inner) | Item::Star(inner)] if is_optional => vec![Item::Star(inner.clone())],
@@ -118,6 +117,19 @@ fn either<L: Copy + Ord>(mut left: Sequence<L>, mut right: Sequence<L>) -> Seque
         _ => middle,
     };
     concatenate(prefix.into_iter().chain(middle).chain(suffix))
+}
+
+/// Makes one option of those that end alike, or begin alike.
+fn merged<L: Copy + Ord>(options: Vec<Sequence<L>>) -> Vec<Sequence<L>> {
+    let mut kept: Vec<Sequence<L>> = Vec::new();
+    for option in options {
+        match kept.iter().position(|other| other.last() == option.last() || other.first() == option.first()) {
+            Some(at) => kept[at] = either(std::mem::take(&mut kept[at]), option),
+            None => kept.push(option),
+        }
+    }
+    kept.sort();
+    kept
 }
 
 /// Writes `xx*` and `x*x` as `x+`.

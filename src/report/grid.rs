@@ -45,7 +45,13 @@ impl Layout {
         }
         let mut builder = Builder::default();
         builder.push_record(header.iter().copied());
-        rows.take(self.rows).for_each(|row| builder.push_record(row));
+        for row in rows.take(self.rows) {
+            // Wrapping mishandles a cell of several lines, so each line gets a row.
+            let mut cells: Vec<_> = row.iter().map(|cell| cell.split('\n')).collect();
+            for _ in 0..row.iter().map(|cell| cell.split('\n').count()).max().unwrap_or(1) {
+                builder.push_record(cells.iter_mut().map(|lines| lines.next().unwrap_or("")));
+            }
+        }
         let mut grid = builder.build();
         grid.with(Style::rounded()).with(Width::wrap(self.width).keep_words(true).priority(Priority::max(true)));
         writeln!(out, "\n{}\n{grid}", self.paint(Ink::new().bold(), title))?;

@@ -1,0 +1,47 @@
+//! Large systems keep exact bounds, and say where a budget cut them.
+
+use itertools::Itertools;
+use pidl::analysis::Loss;
+
+use super::Analysed;
+
+fn closed(channels: impl Iterator<Item = String>, parts: impl Iterator<Item = String>) -> Analysed {
+    Analysed::text(&format!("(# {})({})", { channels }.join(","), { parts }.join(" | ")))
+}
+
+fn losses(analysed: &Analysed) -> Vec<Loss> {
+    analysed.analysis.notes().iter().map(|note| note.loss).collect()
+}
+
+#[test]
+fn a_long_ring_holds_as_many_tokens_as_it_started_with() {
+    let stages = (0..6000).map(|k| format!("*s{k}?[]s{}![]", (k + 1) % 6000));
+    let ring = closed((0..6000).map(|k| format!("s{k}")), stages.chain(["s0![]", "s0![]", "s0![]"].map(String::from)));
+    assert!(ring.system.agents().skip(1).step_by(2).take(6000).all(|at| ring.analysis.bounds(at).max == Some(3)));
+    assert_eq!(losses(&ring), []);
+}
+
+#[test]
+fn a_long_chain_bounds_its_side_outputs() {
+    let stages = (0..3000).map(|k| format!("*s{k}?[](s{}![] | log![s{k}])", k + 1));
+    let channels = (0..=3000).map(|k| format!("s{k}")).chain(["log".to_owned()]);
+    let chain = closed(channels, stages.chain(["s0![]", "s0![]"].map(String::from)));
+    assert_eq!(["log![s0]", "log![s2999]", "s3000![]"].map(|agent| chain.max(agent)), [Some(2); 3]);
+}
+
+#[test]
+fn a_busy_channel_keeps_flow_and_counts_and_says_so() {
+    let workers = (0..400).map(|k| format!("*hub?[x{k}]hub![x{k}]"));
+    let hub = closed(["hub", "job"].map(String::from).into_iter(), workers.chain(["hub![job]".to_owned()]));
+    assert_eq!((hub.holds("x399"), hub.max("hub![x7]")), (vec!["job".to_owned()], Some(1)));
+    assert_eq!(losses(&hub), [Loss::Pairs]);
+}
+
+#[test]
+fn a_budget_on_one_part_leaves_the_others_exact() {
+    let workers = (0..400).map(|k| format!("*hub?[x{k}]hub![x{k}]"));
+    let rest = ["hub![hub]", "grow![hub0]", "*grow?[old](# new)(grow![new] | [old=new]new![])"].map(String::from);
+    let both = closed(["hub", "hub0", "grow"].map(String::from).into_iter(), workers.chain(rest));
+    assert_eq!(both.max("new![]"), Some(0));
+    assert_eq!(both.analysis.notes()[0].agents, 801);
+}
