@@ -2,4 +2,5 @@
 
 mod certificates;
 mod nets;
+mod runs;
 mod simplex;
