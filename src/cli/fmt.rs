@@ -32,6 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         arguments.output.is_none() || arguments.files.len() == 1,
         "`--output` takes one FILE, since a file holds one system"
     );
+    files::refuse_overwriting(arguments.output.as_deref(), &arguments.files)?;
     let outcomes = arguments.files.iter().map(|path| {
         format_file(arguments, path).unwrap_or_else(|error| {
             files::report_failure(&error);

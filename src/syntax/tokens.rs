@@ -151,14 +151,7 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Runs `parse` one level deeper, within [`MAX_NESTING`].
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        self.descend()?;
-        let parsed = with_stack(|| parse(self));
-        self.ascend();
-        parsed
-    }
-
+    /// Goes one level deeper, within [`MAX_NESTING`].
     pub fn descend(&mut self) -> Parsed<()> {
         if self.depth == MAX_NESTING {
             let message = format!("this is nested more than {MAX_NESTING} levels deep, which is the limit");

@@ -122,9 +122,22 @@ impl System {
             return self.pisa_text(agent);
         }
         let text = without_blanks(self.source.slice(span));
-        // The span of a resource may hold the bracket of `*(c(x).P)`.
-        let star = if self.core.agents[agent].action == Action::Resource { "*" } else { "" };
-        [star, text.trim_start_matches(['*', '('])].concat()
+        match (form, text.strip_prefix('*')) {
+            (Form::Definition, _) => text + self.definition_sign(),
+            // The span of a resource may hold the bracket of `*(c(x).P)`.
+            (_, Some(input)) => format!("*{}", input.trim_start_matches('(')),
+            _ => text,
+        }
+    }
+
+    /// The restriction of `name` in the notation of its file: `(# a)`, `νa` or `$a`.
+    pub fn restriction_text(&self, name: VarId) -> String {
+        let spelling = self.spelling(name);
+        match self.dialect {
+            Dialect::Pisa => format!("(# {spelling})"),
+            Dialect::Stargazer => format!("ν{spelling}"),
+            Dialect::Pifra => format!("${spelling}"),
+        }
     }
 
     /// How many agents have the text of `agent`, which the user must have written.
@@ -138,10 +151,11 @@ impl System {
 
     /// The agents that `text` names, in the notation of the file or in pidl's. Spaces do not matter.
     ///
-    /// A definition is written as a call with `*` before it.
+    /// A definition is written as a call with `*` before it, or with the `:=` or `=` of its notation after it.
     pub fn agents_written(&self, text: &str) -> Vec<AgentId> {
         let mut readings: Vec<_> = syntax::agent_readings(text, self.dialect).into_iter().map(|r| (false, r)).collect();
-        let heads = text.trim_start().strip_prefix('*').map(|head| syntax::agent_readings(head, self.dialect));
+        let head = text.trim_end().strip_suffix(self.definition_sign()).or(text.trim_start().strip_prefix('*'));
+        let heads = head.map(|head| syntax::agent_readings(head, self.dialect));
         readings.extend(heads.into_iter().flatten().map(|reading| (true, reading)));
         let is_named = |&agent: &AgentId| {
             let (Agent { action, channel, .. }, form) = (self.core.agents[agent], self.written.agents[agent].form);
@@ -160,6 +174,10 @@ impl System {
             })
         };
         self.agents().filter(is_named).collect()
+    }
+
+    fn definition_sign(&self) -> &'static str {
+        if self.dialect == Dialect::Stargazer { ":=" } else { "=" }
     }
 
     fn pisa_text(&self, agent: AgentId) -> String {

@@ -75,19 +75,26 @@ fn a_text_that_fits_two_notations_gets_the_likely_one() {
 fn agents_are_shown_and_found_as_their_notation_writes_them() {
     let labels = |text, agent| system(text).agents_written(agent).iter().map(|id| id.label()).collect::<Vec<_>>();
     let stargazer = "S[a]@(1,2) | a ⟨ b ⟩ | a!b | τ.*(a?x)\nS[x] := x?";
-    assert_eq!(agents(stargazer), ["S[a]", "a⟨b⟩", "a!b", "τ", "*a?x", "*S[x]", "x?"]);
+    assert_eq!(agents(stargazer), ["S[a]", "a⟨b⟩", "a!b", "τ", "*a?x", "S[x]:=", "x?"]);
     for agent in ["a<b>", "a ! b", "a![b]"] {
         assert_eq!(labels(stargazer, agent), [2, 3]);
     }
-    for (agent, label) in [("S[a]", 1), ("tau", 4), ("*a(x)", 5), ("*S[x]", 6), ("x()", 7)] {
+    for (agent, label) in [("S[a]", 1), ("tau", 4), ("*a(x)", 5), ("*S[x]", 6), ("S[x] :=", 6), ("x()", 7)] {
         assert_eq!(labels(stargazer, agent), [label]);
     }
     let pifra = "P(a, b) = a'<b>.b(x).0\nP(c, c)";
-    assert_eq!(agents(pifra), ["*P(a,b)", "a'<b>", "b(x)", "P(c,c)"]);
-    for (agent, label) in [("*P(a,b)", 1), ("a'<b>", 2), ("a<b>", 2), ("b(x)", 3), ("b?[x]", 3), ("P(c,c)", 4)] {
+    assert_eq!(agents(pifra), ["P(a,b)=", "a'<b>", "b(x)", "P(c,c)"]);
+    for (agent, label) in [("P(a,b)=", 1), ("a'<b>", 2), ("a<b>", 2), ("b(x)", 3), ("b?[x]", 3), ("P(c,c)", 4)] {
         assert_eq!(labels(pifra, agent), [label]);
     }
     assert!(labels(pifra, "a'<b>.b(x)").is_empty() && labels(pifra, "").is_empty());
+}
+
+#[test]
+fn restrictions_are_shown_in_the_notation_of_their_file() {
+    let shown = ["(# a) a![]", "new a.a!", "$a.a<a>.0"].map(system);
+    let shown = shown.map(|system| system.restriction_text(system.variables().next().unwrap()));
+    assert_eq!(shown, ["(# a)", "νa", "$a"]);
 }
 
 #[test]
