@@ -17,7 +17,7 @@ use crate::system::{Core, Shape};
 /// A store of marker values that remembers more results than this is started afresh.
 const MAX_STORE_SIZE: usize = 1 << 20;
 /// A smaller system is done before a second thread could start.
-const MIN_AGENTS_FOR_THREADS: usize = 500;
+pub const MIN_AGENTS_FOR_THREADS: usize = 500;
 
 /// Speeds up the analysis of a system that is like the last one. It never changes a result, and
 /// keeps only the parts of the last system.
@@ -45,10 +45,11 @@ impl Cache {
             class
         };
         let classes: Vec<usize> = parts.ids().map(classify).collect();
+        let counted: Vec<_> = self.parts.values().filter_map(|refined| refined.counted.clone()).collect();
         let refine = |(key, part): ((Shape, Options), PartId)| {
             let refined = self.parts.get(&key).cloned().unwrap_or_else(|| {
                 let (core, flow) = (Core::new(key.0.clone()), parts.flow(flow, part));
-                Arc::new(self.with_store(|store| Refined::new(core, flow, &key.1, store)))
+                Arc::new(self.with_store(|store| Refined::new(core, flow, &key.1, store, &counted)))
             });
             (key, refined)
         };

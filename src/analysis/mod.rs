@@ -24,6 +24,7 @@ use crate::flow::Flow;
 use crate::ids::{Groups, Table};
 use crate::markers::{Grammar, Home, Markers, Word};
 use crate::system::{Action, AgentId, BlockId, Core, VarId};
+pub use crate::verify::counter::InstanceBound;
 
 /// How many threads of an agent run, in every reachable state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,17 +61,20 @@ impl Analysis {
         options.known.retain(|_| options.free.has_intruder());
         options.known.sort_unstable();
         options.known.dedup();
-        let refines = options.passes.markers || options.passes.counting;
-        let refinement = refines.then(|| Refinement::new(core, &flow, &options, cache));
-        let (flow, bounds) = match &refinement {
-            Some(refinement) => {
-                (refinement.flow(core), core.agents.ids().map(|agent| refinement.bounds(agent)).collect())
-            }
-            None => {
-                let bounds = refine::intervals(core, &flow, |_| true, |_| None);
-                (flow, bounds)
-            }
-        };
+        if options.passes.markers || options.passes.counting {
+            let refinement = Refinement::new(core, &flow, &options, cache);
+            return Self::refined(core, options, refinement);
+        }
+        let bounds = refine::intervals(core, &flow, |_| true, |_| None);
+        Self::of(options, flow, bounds, None)
+    }
+
+    fn refined(core: &Core, options: Options, refinement: Refinement) -> Self {
+        let bounds = core.agents.ids().map(|agent| refinement.bounds(agent)).collect();
+        Self::of(options, refinement.flow(core), bounds, Some(refinement))
+    }
+
+    fn of(options: Options, flow: Flow, bounds: Table<AgentId, Interval>, refinement: Option<Refinement>) -> Self {
         let (meetings, meetings_by_agent, leaks) = Default::default();
         Self { options, flow, bounds, refinement, meetings, meetings_by_agent, leaks }
     }
@@ -98,6 +102,14 @@ impl Analysis {
     /// What backs the upper bound of a reachable agent.
     pub fn reason(&self, agent: AgentId) -> Option<Reason> {
         self.refinement.as_ref()?.reason(agent)
+    }
+
+    /// For an agent with no overall bound, its bounds for each instance of a name, the most telling first.
+    ///
+    /// They are searched for at the first call.
+    pub fn instance_bounds(&self, agent: AgentId) -> impl Iterator<Item = InstanceBound> {
+        let refinement = self.refinement.iter().filter(move |_| self.bounds[agent].max.is_none());
+        refinement.flat_map(move |refinement| refinement.instance_bounds(agent))
     }
 
     /// What may have made the name in `var`, in order. A restriction or a free name holds itself.
@@ -160,7 +172,12 @@ impl Analysis {
 
     /// Where a budget made the result coarser.
     pub fn notes(&self) -> Vec<Note> {
-        self.refinement.as_ref().map_or_else(Vec::new, Refinement::notes)
+        self.refinement.as_ref().map_or_else(Vec::new, |refinement| refinement.notes(false))
+    }
+
+    /// [`Analysis::notes`], and where a budget cut the search for [`Analysis::instance_bounds`].
+    pub fn notes_with_instances(&self) -> Vec<Note> {
+        self.refinement.as_ref().map_or_else(Vec::new, |refinement| refinement.notes(true))
     }
 
     fn meetings_by_agent(&self, core: &Core) -> &Groups<AgentId, u32> {

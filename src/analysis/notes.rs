@@ -15,6 +15,8 @@ pub enum Loss {
     Meetings,
     /// The search for invariants ended before every bound was known to be the best.
     Bounds,
+    /// The search for bounds for each instance ended early, or the part was too large for it.
+    Instances,
 }
 
 /// Says that a budget cut the precision of some parts of a system.

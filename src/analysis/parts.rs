@@ -125,6 +125,17 @@ impl Parts {
         }
     }
 
+    /// All of `core` as one part.
+    pub fn whole(core: &Core) -> Self {
+        let owners = |count| std::iter::repeat_n(PartId::EXPOSED, count);
+        Self {
+            agents: Numbering::new(1, 0, owners(core.agents.len())),
+            variables: Numbering::new(1, 1, owners(core.binders.len())),
+            blocks: Numbering::new(1, 1, owners(core.blocks.len())),
+            forks: Numbering::new(1, 0, owners(core.forks.len())),
+        }
+    }
+
     /// Every part, in order.
     pub fn ids(&self) -> impl Iterator<Item = PartId> + use<> {
         (0..self.agents.members.len()).map(PartId::at)

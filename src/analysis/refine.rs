@@ -1,14 +1,18 @@
 //! Runs the numeric passes on one part: markers propose steps, and counting admits them.
 
+use std::sync::{Arc, OnceLock};
+
 use super::{Interval, Loss, Meeting, Options};
 use crate::counting::{self, Budget, Counters, Counts, Reason};
 use crate::flow::Flow;
 use crate::ids::{Groups, Table};
 use crate::markers::{Pass, Plan, Solution, Store};
 use crate::system::{Action, Agent, AgentId, Binder, BlockId, Core};
+use crate::verify::counter::InstanceBounds;
 
 /// In a larger part, testing meetings one by one would cost more than all the rest.
 const MAX_AGENTS_FOR_ADMISSION: usize = 5_000;
+const MIN_AGENTS_TO_KEEP_COUNTS: usize = 1_000;
 
 /// The result for one part, in its own ids. It depends on nothing but the part's shape and the options.
 #[derive(Debug)]
@@ -20,28 +24,50 @@ pub struct Refined {
     pub reasons: Table<AgentId, Option<Reason>>,
     pub markers: Option<Solution>,
     pub losses: Vec<Loss>,
+    pub options: Options,
+    /// Kept for a large part, since many edits leave its net as it was.
+    pub counted: Option<Arc<Counted>>,
+    /// Found when a report first asks.
+    pub instances: OnceLock<InstanceBounds>,
 }
 
+/// A net, and its bounds.
+pub type Counted = (Counters, Counts);
+
 impl Refined {
-    pub fn new(core: Core, flow: Flow, options: &Options, store: &mut Store) -> Self {
+    /// If one of the `earlier` nets is this part's, its bounds are taken over.
+    pub fn new(core: Core, flow: Flow, options: &Options, store: &mut Store, earlier: &[Arc<Counted>]) -> Self {
         let meetings = Meeting::allowed_by(&core, &flow);
-        let (bounds, reasons) = Default::default();
-        let mut refined = Self { core, flow, meetings, bounds, reasons, markers: None, losses: Vec::new() };
+        let (bounds, reasons, markers, losses, counted, instances) = Default::default();
+        let mut refined = Self {
+            core,
+            flow,
+            meetings,
+            bounds,
+            reasons,
+            markers,
+            losses,
+            options: options.clone(),
+            counted,
+            instances,
+        };
         if refined.follow_pairs(options, store).is_none() {
             refined.losses = vec![Loss::Pairs];
         }
-        let counts = options.passes.counting.then(|| refined.count());
-        let max = |agent| counts.as_ref().and_then(|counts| counts.bounds[agent].as_ref()).map(|bound| bound.0);
+        let counted = options.passes.counting.then(|| refined.count(earlier));
+        let counts = counted.as_ref().map(|counted| &counted.1);
+        let max = |agent| counts.and_then(|counts| counts.bounds[agent].as_ref()).map(|bound| bound.0);
         if refined.core.agents.iter().any(|(id, agent)| refined.flow.reachable[agent.block] && max(id) == Some(0)) {
             refined.remove_agents(|agent| max(agent) == Some(0));
         }
         let mut meets = Table::filled(refined.core.agents.len(), false);
         refined.meetings.iter().flat_map(Meeting::agents).for_each(|agent| meets[agent] = true);
         refined.bounds = intervals(&refined.core, &refined.flow, |agent| meets[agent], max);
-        let reason = |agent| Some(counts.as_ref()?.bounds[agent].as_ref()?.1.clone());
+        let reason = |agent| Some(counts?.bounds[agent].as_ref()?.1.clone());
         let is_reachable = |agent| refined.flow.reachable[refined.core.agents[agent].block];
         refined.reasons =
             refined.core.agents.ids().map(|agent| reason(agent).filter(|_| is_reachable(agent))).collect();
+        refined.counted = counted.filter(|_| refined.core.agents.len() >= MIN_AGENTS_TO_KEEP_COUNTS);
         refined
     }
 
@@ -95,10 +121,14 @@ impl Refined {
         Some(())
     }
 
-    fn count(&mut self) -> Counts {
-        let counts = Counts::new(&Counters::new(&self.core, &self.flow.reachable, &self.meetings));
-        self.losses.extend((counts.unfinished > 0).then_some(Loss::Bounds));
-        counts
+    fn count(&mut self, earlier: &[Arc<Counted>]) -> Arc<Counted> {
+        let counters = Counters::new(&self.core, &self.flow.reachable, &self.meetings);
+        let counted = earlier.iter().find(|counted| counted.0 == counters).cloned().unwrap_or_else(|| {
+            let counts = Counts::new(&counters);
+            Arc::new((counters, counts))
+        });
+        self.losses.extend((counted.1.unfinished > 0).then_some(Loss::Bounds));
+        counted
     }
 
     /// Removes the blocks of agents that counting shows never to run, and all that they lead to.

@@ -1,17 +1,24 @@
 //! The results of all parts, asked and answered in the ids of the whole system.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
+use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::cache::MIN_AGENTS_FOR_THREADS;
 use super::parts::{PartId, Parts};
 use super::refine::Refined;
-use super::{Cache, Interval, Meeting, Note, Options, Reason, Sum};
+use super::{Analysis, Cache, Interval, Loss, Meeting, Note, Options, Reason, Sum};
 use crate::flow::Flow;
 use crate::ids::{Groups, Id, Table};
 use crate::markers::Markers;
 use crate::system::{AgentId, BlockId, Core, VarId};
+use crate::verify::counter::{InstanceBound, InstanceBounds, instance_bounds};
+
+/// A larger part gets no bounds for each instance.
+const MAX_AGENTS_FOR_INSTANCES: usize = 2_000;
 
 /// See the methods of the same names on [`Analysis`](super::Analysis). `None` says that flow's answer stands.
 #[derive(Debug)]
@@ -20,12 +27,14 @@ pub struct Refinement {
     results: Table<PartId, Arc<Refined>>,
     /// The sums that were asked for, by their part and address. One sum may back the bounds of a whole chain.
     sums: Mutex<FxHashMap<(PartId, usize), Arc<Sum>>>,
+    instances_found: Once,
 }
 
 impl Refinement {
     pub fn new(core: &Core, flow: &Flow, options: &Options, cache: &mut Cache) -> Self {
         let parts = Parts::new(core, options);
-        Self { results: cache.refine(core, flow, &parts, options), parts, sums: Mutex::default() }
+        let results = cache.refine(core, flow, &parts, options);
+        Self::of(parts, results)
     }
 
     pub fn flow(&self, core: &Core) -> Flow {
@@ -106,10 +115,25 @@ impl Refinement {
         Some(markers.as_ref()?.leak_markers(core, name)?.renumbered(|agent| self.parts.agents.global(part, agent)))
     }
 
-    pub fn notes(&self) -> Vec<Note> {
+    pub fn instance_bounds(&self, agent: AgentId) -> impl Iterator<Item = InstanceBound> {
+        let (part, local) = self.parts.agents.local(agent);
+        let bounds = &self.instances(part).bounds;
+        let own = bounds[bounds.partition_point(|bound| bound.agent < local)..]
+            .iter()
+            .take_while(move |at| at.agent == local);
+        own.map(move |bound| InstanceBound {
+            agent,
+            variable: self.parts.variables.global(part, bound.variable),
+            max: bound.max,
+            sum: self.sum(part, &bound.sum.terms, bound.sum.limit),
+        })
+    }
+
+    pub fn notes(&self, of_instances: bool) -> Vec<Note> {
         let mut notes = BTreeMap::new();
         for (part, refined) in self.results.iter().filter(|(_, refined)| !refined.core.agents.is_empty()) {
-            for &loss in &refined.losses {
+            let cut = (of_instances && !self.instances(part).complete).then_some(Loss::Instances);
+            for loss in refined.losses.iter().copied().chain(cut) {
                 let first = self.parts.agents.global(part, AgentId::at(0));
                 let note = notes.entry(loss).or_insert(Note { loss, parts: 0, agents: 0, first });
                 note.parts += 1;
@@ -118,6 +142,35 @@ impl Refinement {
             }
         }
         notes.into_values().collect()
+    }
+
+    /// The first call finds those of all parts, so that it can use every core.
+    fn instances(&self, part: PartId) -> &InstanceBounds {
+        self.instances_found.call_once(|| {
+            let missing = self.results.values().iter().filter(|refined| refined.instances.get().is_none());
+            let missing = missing.unique_by(|refined| Arc::as_ptr(refined)).collect_vec();
+            if missing.iter().map(|refined| refined.core.agents.len()).sum::<usize>() >= MIN_AGENTS_FOR_THREADS {
+                missing.into_par_iter().for_each(|refined| _ = Self::instances_in(refined));
+            }
+        });
+        Self::instances_in(&self.results[part])
+    }
+
+    fn instances_in(refined: &Arc<Refined>) -> &InstanceBounds {
+        refined.instances.get_or_init(|| {
+            let Refined { core, options, bounds, .. } = &**refined;
+            let makes_names = core.binders.ids().any(|name| core.resource_making(name).is_some());
+            let is_wanted = options.passes.counting && makes_names && bounds.values().iter().any(|at| at.max.is_none());
+            if !is_wanted || core.agents.len() > MAX_AGENTS_FOR_INSTANCES {
+                return InstanceBounds { bounds: Vec::new(), complete: !is_wanted };
+            }
+            let alone = Self::of(Parts::whole(core), vec![refined.clone()].into());
+            instance_bounds(core, &Analysis::refined(core, options.clone(), alone))
+        })
+    }
+
+    fn of(parts: Parts, results: Table<PartId, Arc<Refined>>) -> Self {
+        Self { parts, results, sums: Mutex::default(), instances_found: Once::new() }
     }
 
     fn variable_in(&self, part: PartId, var: VarId) -> Option<VarId> {

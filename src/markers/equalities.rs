@@ -5,7 +5,7 @@
 //! has only singletons, bottom is a block with no partition, and join intersects classes. It knows
 //! nothing of what differs.
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::ids::{Groups, Table};
 use crate::system::{Action, AgentId, BlockId, Core, Entry, Guard, VarId};
@@ -29,9 +29,14 @@ pub struct Partition(Box<[u32]>);
 
 impl Partition {
     /// Terms with the same label are equal.
-    pub fn from_labels<L: Eq + std::hash::Hash>(labels: impl Iterator<Item = L>) -> Self {
-        let mut firsts = FxHashMap::default();
-        Self(labels.zip(0..).map(|(label, at)| *firsts.entry(label).or_insert(at)).collect())
+    pub fn from_labels<L: Ord>(labels: impl Iterator<Item = L>) -> Self {
+        let mut sorted: SmallVec<[(L, u32); 32]> = labels.zip(0..).collect();
+        sorted.sort_unstable();
+        let mut firsts = vec![0; sorted.len()];
+        for class in sorted.chunk_by(|left, right| left.0 == right.0) {
+            class.iter().for_each(|&(_, at)| firsts[at as usize] = class[0].1);
+        }
+        Self(firsts.into())
     }
 
     /// The equalities of both.
@@ -62,6 +67,10 @@ pub struct Equalities {
     /// Where the name of each variable is among the terms. A constant has no terms.
     places: Table<VarId, Option<u32>>,
     partitions: Table<BlockId, Option<Partition>>,
+    /// How often each partition has changed, and what the sum of those was when each step was last taken.
+    versions: Table<BlockId, u32>,
+    picked: Table<BlockId, u32>,
+    met: Vec<u32>,
 }
 
 /// The terms of one or two threads, side by side, and the equalities among them.
@@ -74,7 +83,7 @@ struct Threads {
 
 impl Equalities {
     /// Gives `None` if the blocks would have more than `limit` terms in all.
-    pub fn new(core: &Core, limit: usize) -> Option<Self> {
+    pub fn new(core: &Core, meetings: usize, limit: usize) -> Option<Self> {
         let (mut terms, mut places) = (Groups::<BlockId, Term>::default(), Table::filled(core.binders.len(), None));
         for (block, &entry) in core.blocks.iter() {
             let mut list = core.parent(block).map_or(vec![Term::Empty], |parent| terms[parent].to_vec());
@@ -95,7 +104,8 @@ impl Equalities {
         }
         let mut partitions = Table::filled(core.blocks.len(), None);
         partitions[BlockId::ROOT] = Some(Partition(Box::new([0])));
-        Some(Self { terms, places, partitions })
+        let (versions, picked) = (Table::filled(core.blocks.len(), 1), Table::filled(core.blocks.len(), 0));
+        Some(Self { terms, places, partitions, versions, picked, met: vec![0; meetings] })
     }
 
     /// Whether the names in `left` and `right` have the same marker in each thread of `block`.
@@ -112,7 +122,10 @@ impl Equalities {
 
     /// Starts `arm` from `parent`. Returns whether its partition changed.
     pub fn pick(&mut self, parent: BlockId, arm: BlockId, guard: Option<Guard>) -> bool {
-        let mut thread = self.threads([Some(parent), None]);
+        if std::mem::replace(&mut self.picked[arm], self.versions[parent]) == self.versions[parent] {
+            return false;
+        }
+        let mut thread = self.threads([parent, BlockId::ROOT]);
         if let Some(guard) = guard.filter(|guard| guard.equal) {
             self.unite_names(&mut thread, (guard.left, 0), (guard.right, 0));
         }
@@ -120,10 +133,16 @@ impl Equalities {
         self.start(arm, labels)
     }
 
-    /// Lets two parties meet on a name of `name`. Returns the continuations whose partition changed.
-    pub fn meet(&mut self, core: &Core, parties: [Option<AgentId>; 2], name: VarId) -> [Option<BlockId>; 2] {
+    /// Takes the meeting `id`, of two parties on a name of `name`. Returns the continuations whose partition changed.
+    pub fn meet(&mut self, core: &Core, id: usize, parties: [Option<AgentId>; 2], name: VarId) -> [Option<BlockId>; 2] {
         let [receiver, sender] = parties;
-        let mut both = self.threads(parties.map(|party| party.map(|agent| core.agents[agent].block)));
+        // Like a thread at the root, the intruder has no terms but the empty marker.
+        let blocks = parties.map(|party| party.map_or(BlockId::ROOT, |agent| core.agents[agent].block));
+        let version = self.versions[blocks[0]] + self.versions[blocks[1]];
+        if std::mem::replace(&mut self.met[id], version) == version {
+            return [None, None];
+        }
+        let mut both = self.threads(blocks);
         let (second, end) = (both.second, both.terms.len() as u32);
         both.classes.unite(0, second);
         let channels = [(receiver, 0), (sender, second)].map(|(party, at)| Some((core.agents[party?].channel, at)));
@@ -166,12 +185,12 @@ impl Equalities {
             Some(old) => old.join(&fresh),
             None => fresh,
         };
-        self.partitions[block].replace(joined) != self.partitions[block]
+        let changed = self.partitions[block].replace(joined) != self.partitions[block];
+        self.versions[block] += u32::from(changed);
+        changed
     }
 
-    /// The intruder's thread has no terms but the empty marker.
-    fn threads(&self, blocks: [Option<BlockId>; 2]) -> Threads {
-        let [first, second] = blocks.map(|block| block.unwrap_or(BlockId::ROOT));
+    fn threads(&self, [first, second]: [BlockId; 2]) -> Threads {
         let terms = [&self.terms[first], &self.terms[second]].concat();
         let mut threads =
             Threads { second: self.terms[first].len() as u32, classes: UnionFind::new(terms.len()), terms };
@@ -197,7 +216,7 @@ impl Equalities {
 }
 
 /// The value of a term, while a partition is being built.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Label {
     Class(u32),
     Constant(VarId),

@@ -1,5 +1,6 @@
 //! Starting an arm of a choice, a match or an `if`.
 
+use super::equalities::Equalities;
 use super::pass::Pass;
 use super::store::{Meet, Value};
 use crate::system::{Binder, BlockId, Entry, FreeNames, Guard, VarId};
@@ -47,7 +48,7 @@ impl Pass<'_> {
     }
 
     fn when_different(&mut self, block: BlockId, own: VarId, other: VarId) -> Passing {
-        let knows = |test: &dyn Fn(&super::equalities::Equalities) -> bool| self.equalities.as_ref().is_some_and(test);
+        let knows = |test: &dyn Fn(&Equalities) -> bool| self.equalities.as_ref().is_some_and(test);
         if own == other || knows(&|equalities| equalities.same_name(block, own, other)) {
             return Passing::new();
         }

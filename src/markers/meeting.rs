@@ -2,7 +2,7 @@
 
 use super::pass::Pass;
 use super::plan::Candidate;
-use super::store::{Meet, Value};
+use super::store::{Meet, Spawn, Value};
 use super::windows::Home;
 use crate::analysis::Gate;
 use crate::system::{AgentId, Binder, BlockId, VarId};
@@ -22,7 +22,8 @@ struct Side {
 
 impl Pass<'_> {
     /// Starts both continuations. Gives `None` if the meeting cannot happen yet.
-    pub(super) fn meet(&mut self, candidate: Candidate) -> Option<()> {
+    pub(super) fn meet(&mut self, id: usize) -> Option<()> {
+        let candidate = self.plan.candidates[id];
         let Candidate { name, receiver, sender, spawn } = candidate;
         let [receiving, sending] = self.sides(candidate)?;
         let gate = match (receiver, sender) {
@@ -33,10 +34,14 @@ impl Pass<'_> {
 
         let core = self.core;
         let body = |party: Option<AgentId>| party.and_then(|agent| core.agents[agent].body);
-        if let Some(body) = body(sender) {
+        if let (Some(sender), Some(body)) = (sender, body(sender))
+            && !self.has_gone_on(sender, false)
+        {
             self.start(body, sending.thread, |pass, var, held| pass.seen_by(sending, var, held));
         }
-        if let (Some(receiver), Some(body)) = (receiver, body(receiver)) {
+        if let (Some(receiver), Some(body)) = (receiver, body(receiver))
+            && !self.has_gone_on(receiver, spawn.is_some() || !core.names[receiver].is_empty())
+        {
             self.start_receiver(receiver, body, [receiving, sending], spawn);
         }
         if let (None, Some(sender)) = (receiver, sender) {
@@ -47,7 +52,7 @@ impl Pass<'_> {
                 }
             }
         }
-        let changed = self.equalities.as_mut().map(|equalities| equalities.meet(core, [receiver, sender], name));
+        let changed = self.equalities.as_mut().map(|equalities| equalities.meet(core, id, [receiver, sender], name));
         changed.into_iter().flatten().flatten().for_each(|block| self.touch(block));
         Some(())
     }
@@ -72,7 +77,7 @@ impl Pass<'_> {
         receiver: AgentId,
         body: BlockId,
         [receiving, sending]: [Side; 2],
-        spawn: Option<super::store::Spawn>,
+        spawn: Option<Spawn>,
     ) {
         let core = self.core;
         // The continuation of a resource takes the sender's marker, and that of an input keeps its own.

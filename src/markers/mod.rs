@@ -3,6 +3,7 @@
 //! It starts from the names and meetings that flow allows, and knows nothing of spellings or counts.
 
 mod affine;
+mod agenda;
 mod automaton;
 mod equalities;
 mod expression;

@@ -3,19 +3,18 @@
 //! Values only grow, in lattices of finite height, so it ends. What one step computes is in
 //! `meeting.rs` and `guard.rs`.
 
-use std::collections::VecDeque;
-
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::agenda::Agenda;
 use super::equalities::Equalities;
 use super::plan::{Candidate, Plan};
 use super::solution::Solution;
 use super::store::{Meet, Store, Value};
 use super::windows::Home;
 use crate::analysis::{Gate, Options};
-use crate::ids::{Groups, Id, Table};
-use crate::system::{Action, AgentId, Binder, BlockId, Core, VarId};
+use crate::ids::{Groups, Table};
+use crate::system::{Action, Agent, AgentId, Binder, BlockId, Core, VarId};
 
 /// The pass in progress. It takes a step only once the step's [`Gate`] has been admitted.
 pub struct Pass<'a> {
@@ -32,14 +31,13 @@ pub struct Pass<'a> {
     pub(super) knowledge: Table<VarId, Value>,
     /// The pairs of a sender's marker and that of a name which it gave to the intruder.
     leaks: IndexMap<(VarId, Home), Value, FxBuildHasher>,
-    /// The intruder is scheduled as one more block, after the last.
-    intruder: BlockId,
     candidates_in: Groups<BlockId, u32>,
-    queue: VecDeque<BlockId>,
-    queued: Table<BlockId, bool>,
+    agenda: Agenda,
     /// When each block last changed and each candidate was last tried, on a clock that counts tries.
     changed_at: Table<BlockId, usize>,
     tried_at: Vec<usize>,
+    /// When each agent last went on to its continuation in a way that no partner narrows.
+    went_on_at: Table<AgentId, usize>,
     clock: usize,
     work: usize,
     happens: Vec<bool>,
@@ -57,7 +55,8 @@ impl<'a> Pass<'a> {
         equalities: Option<Equalities>,
         store: &'a mut Store,
     ) -> Self {
-        let intruder = BlockId::at(core.blocks.len());
+        let agenda = Agenda::new(core, &plan.candidates);
+        let intruder = agenda.intruder();
         let block_of = move |party: Option<AgentId>| party.map_or(intruder, |agent| core.agents[agent].block);
         let sides = plan
             .candidates
@@ -74,12 +73,11 @@ impl<'a> Pass<'a> {
             values: vec![Value::BOTTOM; plan.slots.count()],
             knowledge: Table::filled(core.binders.len(), Value::BOTTOM),
             leaks: IndexMap::default(),
-            intruder,
             candidates_in: Groups::from_pairs(core.blocks.len() + 1, sides),
-            queue: VecDeque::new(),
-            queued: Table::filled(core.blocks.len() + 1, false),
+            agenda,
             changed_at: Table::filled(core.blocks.len() + 1, 0),
             tried_at: vec![0; plan.candidates.len()],
+            went_on_at: Table::filled(core.agents.len(), 0),
             clock: 1,
             work: 0,
             happens: vec![false; plan.candidates.len()],
@@ -96,17 +94,16 @@ impl<'a> Pass<'a> {
 
     /// Takes every admitted step until nothing changes. Gives `None` if the work runs past the plan's allowance.
     pub fn run(&mut self) -> Option<()> {
-        while let Some(block) = self.queue.pop_front() {
-            self.queued[block] = false;
+        while let Some(block) = self.agenda.pop() {
             for at in self.candidates_in.range(block) {
                 let id = self.candidates_in.values()[at] as usize;
                 if self.tried_at[id] <= self.changed_at[block] {
                     self.clock += 1;
                     self.tried_at[id] = self.clock;
-                    self.happens[id] |= self.meet(self.plan.candidates[id]).is_some();
+                    self.happens[id] |= self.meet(id).is_some();
                 }
             }
-            if block != self.intruder {
+            if block != self.agenda.intruder() {
                 let core = self.core;
                 core.forks_in(block).iter().flat_map(|&fork| core.arms(fork)).for_each(|&arm| self.pick(block, arm));
             }
@@ -202,7 +199,7 @@ impl<'a> Pass<'a> {
             let marker = self.store.meet(Meet::Seconds, thread, value);
             let known = self.store.meet(Meet::Chain, Value::INTRUDER, marker);
             if grow(self.store, &mut self.knowledge[name], known) {
-                self.touch(self.intruder);
+                self.touch(self.agenda.intruder());
             }
         }
     }
@@ -220,12 +217,19 @@ impl<'a> Pass<'a> {
         passes
     }
 
+    /// Whether `agent` need not go on to its continuation, because it has since its block last changed.
+    ///
+    /// On a constant channel, a partner has no say in how it goes on, unless that `takes` something from it.
+    pub(super) fn has_gone_on(&mut self, agent: AgentId, takes: bool) -> bool {
+        let Agent { channel, block, .. } = self.core.agents[agent];
+        let is_alone = !takes && self.core.is_constant(channel);
+        is_alone && std::mem::replace(&mut self.went_on_at[agent], self.clock) > self.changed_at[block]
+    }
+
     /// Has the steps of `block` tried again.
     pub(super) fn touch(&mut self, block: BlockId) {
         self.changed_at[block] = self.clock;
-        if !std::mem::replace(&mut self.queued[block], true) {
-            self.queue.push_back(block);
-        }
+        self.agenda.push(block);
     }
 }
 

@@ -94,7 +94,7 @@ impl Plan {
                 store.spawn_of(translation(from, to), symbol_of(to, letter))
             });
         }
-        let equalities = if limits.is_empty() { None } else { Equalities::new(core, limit) };
+        let equalities = if limits.is_empty() { None } else { Equalities::new(core, candidates.len(), limit) };
         Some((Self { candidates, slots, windows, allowance: 30 * limit }, equalities))
     }
 }

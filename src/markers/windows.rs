@@ -95,16 +95,24 @@ impl<'a> Ancestry<'a> {
     pub fn new(core: &'a Core, mut letters: Vec<(AgentId, Option<AgentId>)>) -> Self {
         letters.sort_unstable();
         letters.dedup();
+        let started = letters
+            .iter()
+            .filter_map(|&(resource, sender)| Some((core.resource_around(core.agents[sender?].block)?, resource)));
+        let started = Groups::from_pairs(core.agents.len(), started);
         let senders = Groups::from_pairs(core.agents.len(), letters.into_iter());
         let mut ancestry = Self { core, senders, totals: Table::filled(core.agents.len(), 0) };
         for resource in core.agents.ids() {
-            let is_past_limit = |letter: &Letter| letter.resource.is_some_and(|at| ancestry.totals[at] > MAX_LETTERS);
-            let mut total = 0;
-            let cut_short = ancestry.recent_letters(resource).any(|letter| {
-                total += 1;
-                total > MAX_LETTERS || is_past_limit(&letter)
-            });
-            ancestry.totals[resource] = if cut_short { MAX_LETTERS + 1 } else { total };
+            if ancestry.totals[resource] == 0 {
+                ancestry.totals[resource] = ancestry.recent_letters(resource).take(MAX_LETTERS + 1).count();
+                // All that a resource with too many letters starts has too many as well.
+                let mut too_many = Vec::from_iter((ancestry.totals[resource] > MAX_LETTERS).then_some(resource));
+                while let Some(resource) = too_many.pop() {
+                    let is_new = |&&next: &&AgentId| {
+                        std::mem::replace(&mut ancestry.totals[next], MAX_LETTERS + 1) <= MAX_LETTERS
+                    };
+                    too_many.extend(started[resource].iter().filter(is_new));
+                }
+            }
         }
         ancestry
     }

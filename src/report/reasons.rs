@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{Analysis, Interval, Reason, Sum};
+use crate::analysis::{Analysis, InstanceBound, Interval, Reason, Sum};
 use crate::system::{AgentId, System};
 
 /// A longer sum is cut, and says how many terms are left out.
-const MAX_TERMS: usize = 8;
+const MAX_TERMS: usize = 12;
 
 /// An interval as tables show it: `1`, `0..3` or `0..∞`.
 pub fn interval(Interval { min, max }: Interval) -> String {
@@ -15,6 +15,11 @@ pub fn interval(Interval { min, max }: Interval) -> String {
         Some(max) => format!("{min}..{max}"),
         None => format!("{min}..∞"),
     }
+}
+
+/// `at most 2 per buffer`
+pub fn per_instance(system: &System, bound: &InstanceBound) -> String {
+    format!("at most {} per {}", bound.max, system.spelling(bound.variable))
 }
 
 /// Why `agent` has its upper bound, or that it has none.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::{Interaction, Report};
+use crate::diagnostic::Diagnostic;
 use crate::extension::OutputRelation;
 use crate::markers::{self, Letter, Markers};
 use crate::system::{AgentId, VarId};
@@ -50,7 +51,15 @@ pub struct AgentEntry<'a> {
     min: u64,
     max: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    per_instance: Option<InstanceEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     uses: Option<Vec<UseEntry<'a>>>,
+}
+
+#[derive(Serialize)]
+struct InstanceEntry<'a> {
+    variable: &'a str,
+    max: u64,
 }
 
 #[derive(Serialize)]
@@ -147,6 +156,8 @@ impl<'a> Json<'a> {
             reachable: analysis.is_reachable(agent),
             min: bounds.min,
             max: bounds.max,
+            per_instance: (self.report.instance_bound(agent))
+                .map(|bound| InstanceEntry { variable: system.spelling(bound.variable), max: bound.max }),
             uses: self.markers.then(|| self.uses(agent)),
         }
     }
@@ -175,7 +186,7 @@ impl<'a> Json<'a> {
 
     /// The entries of all warnings and findings.
     pub fn findings(self) -> Vec<FindingEntry<'a>> {
-        let entry = |finding: &'a crate::Diagnostic| {
+        let entry = |finding: &'a Diagnostic| {
             let position = self.report.system.source.position(finding.span.start);
             FindingEntry {
                 code: finding.code.as_deref(),

@@ -8,7 +8,7 @@ pub use summary::write_summary;
 pub use table::write_table;
 
 use super::verdicts::Verdict;
-use crate::analysis::{Analysis, Loss, Note};
+use crate::analysis::{Analysis, InstanceBound, Loss, Note};
 use crate::diagnostic::Diagnostic;
 use crate::extension::Extension;
 use crate::markers::Markers;
@@ -70,6 +70,11 @@ impl<'a> Report<'a> {
         })
     }
 
+    /// The most telling bound for each instance of a name that the user wrote, if `agent` has no overall bound.
+    pub fn instance_bound(&self, agent: AgentId) -> Option<InstanceBound> {
+        self.analysis.instance_bounds(agent).find(|bound| !self.system.written.binders[bound.variable].hidden)
+    }
+
     /// The free names.
     pub fn free_names(&self) -> impl Iterator<Item = VarId> + Clone + use<'a> {
         self.system.core.free_names()
@@ -82,7 +87,7 @@ impl<'a> Report<'a> {
 
     /// One sentence for each way in which a budget made the result coarser.
     pub fn notes(&self) -> Vec<String> {
-        self.analysis.notes().into_iter().map(|note| self.note(note)).collect()
+        self.analysis.notes_with_instances().into_iter().map(|note| self.note(note)).collect()
     }
 
     fn note(&self, Note { loss, parts, agents, first }: Note) -> String {
@@ -98,6 +103,7 @@ impl<'a> Report<'a> {
             Loss::Equalities => "too many variables are in scope to track which hold the same name",
             Loss::Meetings => "some meetings were taken to happen without asking if both agents can run together",
             Loss::Bounds => "the search for invariants was cut short, so some bounds may be higher than they need be",
+            Loss::Instances => "the search for bounds for each instance was cut short; `pidl check` has no such limit",
         };
         format!("{place}, {what}.")
     }

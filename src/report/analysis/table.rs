@@ -1,19 +1,23 @@
 //! The report as tables for a terminal.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Interaction, Report};
-use crate::analysis::Reason;
+use crate::analysis::{Reason, Sum};
 use crate::markers::{MAX_LETTERS, Markers};
 use crate::report::grid::{Layout, printable};
 use crate::report::reasons;
-use crate::system::{AgentId, FreeNames, VarId};
+use crate::system::{Action, AgentId, Entry, Form, FreeNames, VarId};
 
 /// A longer expression loses its middle.
 const MAX_EXPRESSION_CHARACTERS: usize = 140;
+/// A longer sum is written once, below the table.
+const MAX_INLINE_SUM_CHARACTERS: usize = 48;
 const MAX_RELATIONS: usize = 3;
 const MAX_FREE_NAMES: usize = 12;
 
@@ -30,8 +34,19 @@ pub fn write_table(report: Report<'_>, layout: Layout, out: &mut dyn Write) -> i
     // A name that is made once, and its own variable, tell a reader nothing.
     let interactions = report.interactions().filter(|at| !system.core.is_constant(at.variable));
     let total = interactions.clone().count();
-    let rows = interactions.k_smallest(layout.rows.min(total)).map(|interaction| table.interaction(interaction));
+    let first = interactions.k_smallest_by_key(layout.rows.min(total), |&at| (table.rank(at), at));
+    let rows = first.map(|interaction| table.interaction(interaction));
     layout.write_grid("Interactions", columns(&["name", "may reach", "bound by", "markers"]), (total, rows), out)?;
+    if total > 0 && table.has_markers() {
+        writeln!(
+            out,
+            "Markers tell instances apart: that of the thread which holds a name, and of the one that made it."
+        )?;
+        writeln!(
+            out,
+            "Each letter (i,j) says that agent i started an instance on a message from agent j; 0 is the intruder."
+        )?;
+    }
 
     let escapes = (report.escaped().count(), report.escaped().map(|name| table.escape(name)));
     layout.write_grid(
@@ -41,14 +56,25 @@ pub fn write_table(report: Report<'_>, layout: Layout, out: &mut dyn Write) -> i
         out,
     )?;
 
-    let agents = (system.agents().len(), system.agents().map(|agent| table.agent(agent)));
+    let mut footnotes = Footnotes::default();
+    let agents = (system.agents().len(), system.agents().map(|agent| table.agent(agent, &mut footnotes)));
     layout.write_grid("Agents", &["label", "at", "agent", "copies", "why"], agents, out)?;
+    (1..).zip(footnotes.values()).try_for_each(|(number, text)| writeln!(out, "[{number}] {text}"))?;
+    if system.agents().any(|agent| matches!(analysis.reason(agent), Some(Reason::Invariant(_)))) {
+        writeln!(
+            out,
+            "No step raises these sums. A term counts all agents written so, or those whose labels follow @."
+        )?;
+    }
     if analysis.options().passes.counting && system.agents().any(|agent| analysis.bounds(agent).max.is_none()) {
         writeln!(out, "∞ says that no bound was found. It is a warning, not a proof that there is none.")?;
     }
     layout.write_relations(&extension.relations, out)?;
     report.notes().iter().try_for_each(|note| writeln!(out, "\nNote: {note}"))
 }
+
+/// The text of each long sum, by the address that the analysis keeps it at.
+type Footnotes = IndexMap<*const Sum, String>;
 
 struct Table<'a> {
     report: Report<'a>,
@@ -84,7 +110,7 @@ impl Table<'_> {
         let (system, Interaction { name, variable }) = (self.report.system, interaction);
         let binder = match self.report.binder(variable) {
             Some(agent) => format!("@{} {}", agent.label(), system.agent_text(agent)),
-            None => format!("(# {}) at {}", system.spelling(variable), system.binder_position(variable)),
+            None => format!("{} at {}", system.restriction_text(variable), system.binder_position(variable)),
         };
         let mut row = vec![system.name(name).into_owned(), system.spelling(variable).to_owned(), binder];
         row.extend(self.has_markers().then(|| self.markers(&self.report.markers(interaction))));
@@ -113,14 +139,50 @@ impl Table<'_> {
         [format!("thread: {thread}")].into_iter().chain(name).chain(relations.into_iter().map(elided)).join("\n")
     }
 
-    fn agent(&self, agent: AgentId) -> Vec<String> {
+    /// Messages come first, then the arguments of calls, then what restrictions make.
+    fn rank(&self, interaction: Interaction) -> u8 {
+        let binder = self.report.binder(interaction.variable);
+        binder.map_or(2, |agent| (self.report.system.written.agents[agent].form == Form::Definition).into())
+    }
+
+    /// What keeps a dead agent from starting: the outermost prefix or match around it that is never passed.
+    fn obstacle(&self, agent: AgentId) -> String {
         let Report { system, analysis, .. } = self.report;
-        let bounds = analysis.bounds(agent);
+        let core = &system.core;
+        let around = std::iter::successors(Some(core.agents[agent].block), |&block| core.parent(block));
+        match around.take_while(|&block| !analysis.starts(block)).last().map(|block| core.blocks[block]) {
+            Some(Entry::After(prefix)) => match (system.written.agents[prefix].form, core.agents[prefix].action) {
+                (Form::Definition, _) => format!("dead: @{} is never called", prefix.label()),
+                (Form::Prefix, Action::Output) => format!("dead: nothing takes @{}", prefix.label()),
+                (Form::Prefix, _) => format!("dead: @{} gets no message", prefix.label()),
+                _ => "dead".to_owned(),
+            },
+            Some(Entry::Arm(_, Some(_))) => "dead: a match never passes".to_owned(),
+            _ => "dead".to_owned(),
+        }
+    }
+
+    fn agent(&self, agent: AgentId, footnotes: &mut Footnotes) -> Vec<String> {
+        let Report { system, analysis, .. } = self.report;
+        let (bounds, plain) = (analysis.bounds(agent), Style::new());
         let (ink, why) = match (bounds.max, analysis.reason(agent)) {
-            (Some(0), _) => (DEAD, "dead".to_owned()),
-            (None, _) if analysis.options().passes.counting => (WARNING, "unbounded".to_owned()),
-            (_, None | Some(Reason::Once)) => (Style::new(), String::new()),
-            _ => (Style::new(), reasons::bound(system, analysis, agent)),
+            (Some(0), _) => (DEAD, self.obstacle(agent)),
+            (None, _) if analysis.options().passes.counting => {
+                let each = self.report.instance_bound(agent).map(|bound| reasons::per_instance(system, &bound));
+                (WARNING, each.unwrap_or_else(|| "may be unbounded".to_owned()))
+            }
+            (_, None) => (plain, String::new()),
+            (_, Some(Reason::Once)) => (plain, if bounds.min > 0 { "always there" } else { "starts once" }.to_owned()),
+            (_, Some(Reason::Supply(_))) => (plain, reasons::bound(system, analysis, agent)),
+            (_, Some(Reason::Invariant(sum))) => match reasons::sum(system, &sum, agent) {
+                text if text.chars().count() <= MAX_INLINE_SUM_CHARACTERS => (plain, text),
+                text => {
+                    let footnote = footnotes.entry(Arc::as_ptr(&sum));
+                    let number = footnote.index() + 1;
+                    footnote.or_insert(text);
+                    (plain, format!("sum [{number}]"))
+                }
+            },
         };
         let cells = [agent.label().to_string(), system.agent_position(agent).to_string(), system.agent_text(agent)];
         cells.into_iter().chain([reasons::interval(bounds), why]).map(|cell| self.layout.paint(ink, &cell)).collect()
