@@ -1,4 +1,4 @@
-.PHONY: build test lint
+.PHONY: build test docs lint
 
 build:
 	cargo build --release
@@ -14,6 +14,10 @@ endif
 
 target/z3/bin/z3:
 	python3 -m pip install --quiet --no-deps --only-binary :all: --target target/z3 'z3-solver>=4.12,<5'
+
+# Rewrites the page that is made from the rule files.
+docs:
+	PIDL_UPDATE_DOCS=1 cargo test --test all extension::reference
 
 lint:
 	cargo fmt --check

@@ -23,6 +23,16 @@ const BUILTINS: &[(&str, &[&str])] = &[
             "rules/tinyscript/tainted.dl",
         ],
     ),
+    (
+        "LINTS",
+        &[
+            "rules/facts.dl",
+            "rules/extension/written.dl",
+            "rules/extension/results.dl",
+            "rules/extension/conclusions.dl",
+            "rules/lints.dl",
+        ],
+    ),
     ("TINYSCRIPT_LINTS", &["rules/tinyscript/base.dl", "rules/tinyscript/unused.dl"]),
 ];
 

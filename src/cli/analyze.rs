@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use pidl::System;
 use pidl::analysis::{Analysis, Cache, Options, Passes};
-use pidl::extension::Extension;
+use pidl::extension::{Extension, Rules};
 use pidl::flow::Flow;
 use pidl::report::analysis::Report;
+use pidl::{Stop, System};
 
 use super::datalog::EngineFlags;
 use super::formats::{DetailFlags, Format};
 use super::input::SystemFlags;
 use super::progress::Progress;
+use super::rules::{RuleFlags, explain};
 use super::{Outcome, files};
 
 /// The phases of one file, with its report.
@@ -42,6 +43,8 @@ pub struct Arguments {
     passes: PassFlags,
     #[command(flatten)]
     system: SystemFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
     /// Print the time of each phase to standard error
     #[arg(long)]
     timings: bool,
@@ -86,8 +89,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         bail!("this format shows one system; run pidl once for each file");
     }
 
+    arguments.rules.refuse_shared_folder(arguments.files.len())?;
+    let rules = arguments.rules.load()?;
+
     let mut progress = Progress::new(PHASES * arguments.files.len() as u64, arguments.timings);
-    let results: Vec<_> = arguments.files.iter().map(|file| analyse(arguments, file, &progress)).collect();
+    let results: Vec<_> = arguments.files.iter().map(|file| analyse(arguments, file, &rules, &progress)).collect();
     if path.is_none() || results.iter().any(Result::is_err) {
         progress.hide();
     }
@@ -124,15 +130,18 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 }
 
 /// Gives `None` on a process of a cluster that is not the one to report.
-fn analyse(arguments: &Arguments, file: &Path, progress: &Progress) -> Result<Option<Analysed>> {
+fn analyse(arguments: &Arguments, file: &Path, rules: &Rules, progress: &Progress) -> Result<Option<Analysed>> {
     let system = progress.phase("parse", || arguments.system.load(file))?;
-    let options = Options { free: arguments.system.free(), passes: arguments.passes.passes(), known: Vec::new() };
+    let known = rules.known(&system, arguments.system.free(), &Stop::default()).map_err(explain)?;
+    let options = Options { free: arguments.system.free(), passes: arguments.passes.passes(), known };
     let engine = arguments.engine.engine()?;
     let Some(flow) = progress.phase("flow", || Flow::on(&system.core, options.free, &options.known, &engine))? else {
         return Ok(None);
     };
     let analysis = progress
         .phase("markers and counting", || Analysis::from_flow(&system.core, flow, &options, &mut Cache::default()));
-    let extension = progress.phase("rules", Extension::default);
+    let extension =
+        progress.phase("rules", || rules.evaluate(&system, &analysis, &Stop::default())).map_err(explain)?;
+    arguments.rules.write(rules.users(), &extension)?;
     Ok(Some(Analysed { system, analysis, extension }))
 }

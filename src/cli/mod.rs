@@ -8,6 +8,7 @@ mod fmt;
 mod formats;
 mod input;
 mod progress;
+mod rules;
 mod simulate;
 mod tinyscript;
 

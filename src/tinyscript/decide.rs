@@ -281,6 +281,6 @@ fn passes(count: u32) -> String {
     counted(count.into(), "pass", "passes")
 }
 
-pub(super) fn counted(count: u64, one: &str, many: &str) -> String {
+fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

@@ -7,11 +7,21 @@ use super::policy::{Policy, Settings};
 use super::program::{Kind, Program, StatementId};
 use crate::datalog::{self, Column, Database, Value, builtin};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::extension::{Cell, Feed, Places, cells, findings};
+use crate::extension::{Cell, Extension, Feed, Given, Places, RuleError, RuleSet, cells, findings};
 use crate::ids::Id;
+use crate::source::Source;
+use crate::stop::Stop;
 
 /// The rules may pair each statement with each assigned variable. Past this many pairs they are not run.
 const MAX_PAIRS: usize = 4_000_000;
+
+/// What users' rules may read: the base relations, and then the derived ones.
+pub(crate) const GIVEN: [Given; 4] = [
+    ("rules/tinyscript/base.dl", include_str!("../../rules/tinyscript/base.dl")),
+    ("rules/tinyscript/live.dl", include_str!("../../rules/tinyscript/live.dl")),
+    ("rules/tinyscript/undefined.dl", include_str!("../../rules/tinyscript/undefined.dl")),
+    ("rules/tinyscript/tainted.dl", include_str!("../../rules/tinyscript/tainted.dl")),
+];
 
 /// A program, with what else its base relations depend on.
 #[derive(Clone, Copy)]
@@ -24,12 +34,42 @@ pub struct Facts<'a> {
     pub policies: &'a [Policy],
 }
 
+/// Joins users' rule `files` to the relations of Tinyscript.
+///
+/// # Errors
+/// What is wrong in the files.
+pub fn compile_rules(files: Vec<Source>) -> Result<RuleSet, RuleError> {
+    RuleSet::compile(&GIVEN, files)
+}
+
 impl Facts<'_> {
+    /// The base relations, as the results of a program that only declares them.
+    pub fn base_relations(&self) -> (datalog::Program, Database) {
+        let mut declarations = datalog::Program::compile(&[GIVEN[0].1]).expect("the build script compiled this text");
+        for relation in &mut declarations.relations {
+            (relation.prints_size, relation.outputs) = (!relation.inputs.is_empty(), Vec::new());
+        }
+        let (database, ()) = Feed::collect(&declarations, |feed| self.fill(feed));
+        (declarations, database)
+    }
+
     /// The findings of the lints that are always on.
     pub fn lints(&self) -> Vec<Diagnostic> {
         let (rules, database) = self.derive(&builtin::TINYSCRIPT_LINTS);
         let rows = cells(&database, rules.relation("finding").expect("base.dl declares it"));
         findings(rows, self.program).expect("the built-in lints give valid findings")
+    }
+
+    /// Runs `rules`, which come from [`compile_rules`].
+    ///
+    /// # Errors
+    /// A rule failed, outgrew a limit, or was stopped.
+    pub fn evaluate(&self, rules: &RuleSet, stop: &Stop) -> Result<Extension, RuleError> {
+        let database = rules.run(rules.program(), stop, |feed| {
+            self.fill(feed);
+            Ok(())
+        })?;
+        rules.results(self.program, |relation| cells(&database, relation))
     }
 
     fn derive(&self, rules: &'static builtin::Builtin) -> (&'static datalog::Program, Database) {

@@ -17,7 +17,8 @@ mod symbolic;
 mod witness;
 
 pub use decide::Checker;
-pub use facts::Facts;
+pub(crate) use facts::GIVEN;
+pub use facts::{Facts, compile_rules};
 pub use machine::{Effect, Halt, MAX_BITS, Machine, Value, parse_number};
 pub use policy::{Policy, Settings};
 pub use program::{Program, StatementId, VariableId};

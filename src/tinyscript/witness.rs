@@ -6,11 +6,10 @@ use dashu_int::IBig;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::decide::counted;
 use super::instrument::Suspects;
-use super::machine::{Effect, Value};
+use super::machine::{Effect, Machine, Value};
 use super::monitor::{Ending, Fault, Inputs, Monitor};
-use super::policy::Demand;
+use super::policy::{Claim, Demand};
 use super::program::{Program, StatementId, VariableId};
 use crate::report::verdicts::{Event, Trace};
 use crate::stop::Stop;
@@ -82,8 +81,9 @@ pub fn witness(program: &Program, demand: &Demand, inputs: Inputs, moves: u64, u
     if omitted > 0 {
         given.push(format!("the first {omitted} statements of the run are left out"));
     }
-    let reason = reason(program, demand, at, fault, &monitor);
-    let (events, outcome) = (events.collect(), vec![event(program, at, reason.clone())]);
+    let complaint = complaint(program, demand, fault, monitor.machine());
+    let reason = format!("`{}` at {} {complaint}", program.text(at), program.source.position(program.span(at).start));
+    let (events, outcome) = (events.collect(), vec![event(program, at, format!("this {complaint}"))]);
     let json = TraceJson { inputs, omitted, steps, loop_from, fault: describe(program, at, Effect::Nothing, None) };
     let json = serde_json::to_value(json).expect("its keys are strings");
     (reason, Trace { given, steps: events, loop_from, outcome, json })
@@ -102,26 +102,22 @@ fn tidy(program: &Program, demand: &Demand, mut inputs: Inputs, moves: u64) -> I
     inputs
 }
 
-fn reason(program: &Program, demand: &Demand, at: StatementId, fault: Fault, monitor: &Monitor) -> String {
-    let statement = format!("`{}` at {}", program.text(at), program.source.position(program.span(at).start));
-    let state = |variables: &[VariableId]| {
-        let value =
-            |&variable: &VariableId| format!("{} = {}", program.name(variable), monitor.machine().values()[variable]);
-        variables.iter().map(value).join(", ")
+/// What is wrong with the statement at fault, as the rest of a sentence about it.
+fn complaint(program: &Program, demand: &Demand, fault: Fault, machine: &Machine) -> String {
+    let state = |claim: &Claim| {
+        let value = |&variable: &VariableId| format!("{} = {}", program.name(variable), machine.values()[variable]);
+        claim.variables.iter().map(value).join(", ")
     };
     match (fault, demand) {
-        (Fault::TooManySteps, _) => {
-            let limit = counted(monitor.machine().steps() - 1, "step", "steps");
-            format!("the run is still going after {limit}, with {statement}")
-        }
-        (Fault::NeverEnds(_), _) => format!("the run never ends: it comes back to {statement} in the same state"),
-        (Fault::Unset(variable), _) => format!("{statement} reads `{}` before it is assigned", program.name(variable)),
-        (Fault::Tainted(variable), _) => format!("{statement} mentions `{}`, which is tainted", program.name(variable)),
-        (Fault::ClaimFails, Demand::Invariant(claim)) => format!("{statement} leaves {}", state(&claim.variables)),
+        (Fault::TooManySteps, _) => format!("is step {}, which is one too many", machine.steps()),
+        (Fault::NeverEnds(_), _) => "comes round in the same state, so the run never ends".to_owned(),
+        (Fault::Unset(variable), _) => format!("reads `{}` before it is assigned", program.name(variable)),
+        (Fault::Tainted(variable), _) => format!("mentions `{}`, which is tainted", program.name(variable)),
+        (Fault::ClaimFails, Demand::Invariant(claim)) => format!("leaves {}", state(claim)),
         (Fault::ClaimFails, Demand::Post(claim)) if !claim.variables.is_empty() => {
-            format!("the run ends after {statement} with {}", state(&claim.variables))
+            format!("ends the run with {}", state(claim))
         }
-        (Fault::ClaimFails, _) => format!("the run ends after {statement}"),
+        (Fault::ClaimFails, _) => "ends the run".to_owned(),
     }
 }
 

@@ -3,6 +3,7 @@
 mod analysis;
 mod counter;
 mod datalog;
+mod extension;
 mod notations;
 mod support;
 mod tinyscript;

@@ -81,6 +81,7 @@ impl CheckFlags {
 
 pub fn check(arguments: &check::Arguments, flags: &CheckFlags) -> Result<Outcome> {
     ensure!(arguments.assertions.is_empty(), "--assert is for systems: a Tinyscript program takes --policy");
+    files::refuse_overwriting(arguments.output.as_deref(), &arguments.files)?;
     let settings = Settings { steps: flags.steps, secret_prefix: flags.secret_prefix.clone() };
     let jobs: Vec<Job> = arguments.files.iter().map(|path| flags.job(path, &settings)).collect::<Result<_>>()?;
     let time_limit = || Stop::default().child(Some(Instant::now() + arguments.timeout));
@@ -106,8 +107,12 @@ pub fn check(arguments: &check::Arguments, flags: &CheckFlags) -> Result<Outcome
     arguments.report(&checked)
 }
 
-pub fn facts(_: &datalog::FactsArguments) -> Result<Outcome> {
-    anyhow::bail!("this command is not built yet")
+pub fn facts(arguments: &datalog::FactsArguments) -> Result<Outcome> {
+    let program = load(&arguments.file)?;
+    let facts = Facts { program: &program, settings: &Settings::default(), policies: &[] };
+    let (declarations, database) = facts.base_relations();
+    datalog::write_facts(&declarations, &database, &arguments.output_dir)?;
+    Ok(Outcome::Success)
 }
 
 pub fn is_program(path: &Path) -> bool {

@@ -261,7 +261,7 @@ impl Term {
         self.any(&mut |term| matches!(term, Term::Apply(function, _) if test(*function)))
     }
 
-    pub(super) fn variables(&self) -> Vec<Variable> {
+    pub(crate) fn variables(&self) -> Vec<Variable> {
         let mut found = Vec::new();
         self.any(&mut |term| {
             if let Term::Variable(variable) = term {
@@ -288,7 +288,7 @@ impl Literal {
     }
 
     /// Its atoms, each with whether its relation must be complete before it is read.
-    pub(super) fn atoms(&self) -> Vec<(&Atom, bool)> {
+    pub(crate) fn atoms(&self) -> Vec<(&Atom, bool)> {
         match self {
             Literal::Holds(atom) => vec![(atom, false)],
             Literal::Lacks(atom, _) => vec![(atom, true)],
