@@ -10,8 +10,6 @@ use super::input::SystemFlags;
 use super::{Outcome, files};
 
 const MAX_STEPS: i64 = 1_000_000;
-/// JSON spells out markers, which grow with the run, so its size is quadratic in the steps.
-const MAX_JSON_STEPS: u32 = 10_000;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,15 +37,14 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let fits = arguments.format == Format::Table || arguments.steps <= MAX_JSON_STEPS;
-    anyhow::ensure!(fits, "a run in JSON has at most {MAX_JSON_STEPS} steps");
     let system = arguments.system.load(&arguments.file)?;
     files::print_diagnostics(&system.source, &system.warnings);
     let run = Run::random(&system.core, &arguments.system.free().into(), arguments.seed, arguments.steps as usize);
     let story = Story::new(&system, &run);
+    let json = (arguments.format == Format::Json).then(|| story.json()).transpose()?;
     files::write_output(None, |out| {
-        if arguments.format == Format::Json {
-            return writeln!(out, "{{\"version\":1,\"trace\":{}}}", story.json());
+        if let Some(trace) = json {
+            return writeln!(out, "{{\"version\":1,\"trace\":{trace}}}");
         }
         write_trace(&system.source, &story.trace(), "", files::wants_colour(None), out)?;
         if run.script().steps.len() < arguments.steps as usize {

@@ -149,5 +149,5 @@ impl StatementJson<'_> {
 }
 
 fn event(program: &Program, at: StatementId, text: String) -> Event {
-    Event { text, spans: vec![program.span(at)] }
+    Event { text, spans: vec![program.span(at)], instances: Vec::new() }
 }

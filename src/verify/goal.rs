@@ -65,6 +65,14 @@ impl Goal {
         keys.chain(pairs.iter().flat_map(|&(agent, u, v)| [(agent, u), (agent, v)]))
     }
 
+    /// The restrictions and free names whose names the goal follows.
+    pub fn names(&self) -> &[VarId] {
+        match self {
+            Goal::Secret(names) | Goal::Never { names, .. } => names,
+            _ => &[],
+        }
+    }
+
     fn members(&self) -> impl Iterator<Item = (AgentId, Option<VarId>)> {
         let groups: [&[_]; 2] = match self {
             Goal::Count { group, .. } => [group, &[]],

@@ -56,7 +56,7 @@ pub fn write_json(files: &[Checked], out: &mut dyn Write) -> io::Result<()> {
                 file,
                 line: position.map(|position| position.line),
                 column: position.map(|position| position.column),
-                trace: verdict.trace.as_ref().map(|trace| &trace.json),
+                trace: verdict.trace.as_ref().map(|trace| &trace.json).filter(|json| !json.is_null()),
             }
         }));
         report.findings.extend(findings.iter().map(|finding| {

@@ -4,11 +4,13 @@ mod json;
 mod sarif;
 mod story;
 mod table;
+mod wording;
 
 pub use self::json::write_json;
 pub use self::sarif::write_sarif;
-pub use self::story::Story;
+pub use self::story::{Story, TooLong};
 pub use self::table::{write_table, write_trace};
+pub use self::wording::{check_assertions, free_names_note};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::source::Source;
 
@@ -84,4 +86,6 @@ pub struct Event {
     pub text: String,
     /// The places that take part, in the order in which the text names them.
     pub spans: Vec<Span>,
+    /// For each span, the number of the instance that runs there. Empty in a language that has no instances.
+    pub instances: Vec<Option<usize>>,
 }

@@ -78,10 +78,9 @@ fn finding_result(source: &Source, finding: &Diagnostic) -> Value {
     })
 }
 
-/// Square brackets make links in a SARIF message, and braces placeholders, so both are escaped.
+/// In a SARIF message, braces make a placeholder and `[text](target)` makes a link.
 fn message(text: &str) -> Value {
-    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
-    json!({ "text": escapes.iter().fold(text.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped)) })
+    json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (") })
 }
 
 fn location(source: &Source, span: Span) -> Value {

@@ -5,10 +5,19 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::{Event, Trace};
-use crate::diagnostic::Span;
 use crate::system::{Action, AgentId, Form, System, VarId};
 use crate::verify::machine::{Marker, Name, Step, Thread};
 use crate::verify::run::Run;
+
+/// Markers grow with a run, so its JSON can be quadratic in its steps. This many letters take about 100 MB.
+const MAX_JSON_LETTERS: u64 = 10_000_000;
+
+/// Why a run has no JSON.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the markers of this run have more than {MAX_JSON_LETTERS} letters, which is the limit for JSON; the table shows it"
+)]
+pub struct TooLong;
 
 /// Tells a run. A name made in a resource is numbered by its instance: `right#2` comes from the second.
 pub struct Story<'a> {
@@ -58,8 +67,18 @@ impl<'a> Story<'a> {
     }
 
     /// The run for programs, with labels and markers.
-    pub fn json(&self) -> Value {
+    ///
+    /// # Errors
+    /// If it would be too large.
+    pub fn json(&self) -> Result<Value, TooLong> {
         let script = self.run.script();
+        let threads =
+            script.steps.iter().flat_map(|step| step.receiver.iter().chain(&step.sender)).chain(&script.threads);
+        let names = script.steps.iter().flat_map(|step| &step.names);
+        let markers = threads.map(|thread| thread.marker).chain(names.map(|name| name.marker));
+        if markers.map(|marker| u64::from(self.run.markers().length(marker))).sum::<u64>() > MAX_JSON_LETTERS {
+            return Err(TooLong);
+        }
         let equal = script.equal.iter().map(|group| group.iter().map(|&name| self.system.name(name)).collect_vec());
         let mut trace = json!({ "equal": equal.collect_vec() });
         trace["steps"] = script.steps.iter().map(|step| self.step_json(step)).collect();
@@ -67,13 +86,13 @@ impl<'a> Story<'a> {
         if let Some(repeat) = &script.repeat {
             trace["loop_from"] = repeat.from.into();
         }
-        trace
+        Ok(trace)
     }
 
     /// What the story calls `name`.
     pub fn name(&self, name: Name) -> String {
         if name.origin == VarId::INTRUDER {
-            return format!("intruder#{}", self.run.markers().letters(name.marker).len());
+            return format!("intruder#{}", self.run.markers().length(name.marker));
         }
         match self.instance_numbers.get(&name.marker) {
             Some(number) => format!("{}#{number}", self.system.name(name.origin)),
@@ -107,7 +126,10 @@ impl<'a> Story<'a> {
             Kind::Tau(thread) => ("a silent step is taken".to_owned(), vec![thread]),
             Kind::Copy(thread) => ("a replicated process starts a copy".to_owned(), vec![thread]),
         };
-        Event { text, spans: threads.into_iter().map(|thread| self.span(thread)).collect() }
+        // A resource takes part as the instance that it starts.
+        let goes_on =
+            |thread| if Some(thread) == step.receiver { Thread { marker: step.continues, ..thread } } else { thread };
+        self.at(threads.into_iter().map(goes_on), text)
     }
 
     fn culprit(&self, thread: Thread, bindings: &[(VarId, Name)]) -> Event {
@@ -115,14 +137,15 @@ impl<'a> Story<'a> {
         let values = shown.map(|&(var, name)| (self.system.spelling(var), self.name(name)));
         let values = values.filter(|(var, name)| var != name).map(|(var, name)| format!("{var} = {name}")).join(", ");
         let with = if values.is_empty() { "" } else { " with " };
-        Event {
-            text: format!("{} runs{with}{values}", self.system.agent_text(thread.agent)),
-            spans: vec![self.span(thread)],
-        }
+        self.at([thread], format!("{} runs{with}{values}", self.system.agent_text(thread.agent)))
     }
 
-    fn span(&self, thread: Thread) -> Span {
-        self.system.written.agents[thread.agent].span
+    fn at(&self, threads: impl IntoIterator<Item = Thread>, text: String) -> Event {
+        let place = |thread: Thread| {
+            (self.system.written.agents[thread.agent].span, self.instance_numbers.get(&thread.marker).copied())
+        };
+        let (spans, instances) = threads.into_iter().map(place).unzip();
+        Event { text, spans, instances }
     }
 
     fn step_json(&self, step: &Step) -> Value {

@@ -23,12 +23,22 @@ pub type Letter = (u32, u32);
 pub struct Markers {
     /// The prefix and the last letter of each marker but the empty one.
     words: IndexSet<(Marker, Letter), FxBuildHasher>,
+    lengths: Vec<u32>,
 }
 
 impl Markers {
     /// `prefix` followed by `letter`.
     pub fn extend(&mut self, prefix: Marker, letter: Letter) -> Marker {
-        Marker(self.words.insert_full((prefix, letter)).0 as u32 + 1)
+        let (at, is_new) = self.words.insert_full((prefix, letter));
+        if is_new {
+            self.lengths.push(self.length(prefix) + 1);
+        }
+        Marker(at as u32 + 1)
+    }
+
+    /// How many letters `marker` has.
+    pub fn length(&self, marker: Marker) -> u32 {
+        marker.0.checked_sub(1).map_or(0, |at| self.lengths[at as usize])
     }
 
     /// The letters of `marker`, from the first.

@@ -1,4 +1,4 @@
-//! The concrete semantics: threads, markers, names and the intruder. It knows no property and no analysis.
+//! The concrete semantics: threads, markers, names and the intruder. It knows no property.
 //!
 //! A block starts at most once under one marker, so a thread is just an agent and a marker, and the
 //! values of parameters are stored once for each marker. A choice stays open until one of its
@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::marker::{Letter, Marker, Markers};
 pub use self::walk::Walk;
+use crate::analysis::Analysis;
 use crate::system::{Action, AgentId, Binder, BlockId, Core, Entry, ForkId, FreeNames, Guard, VarId};
 
 /// What a system runs beside.
@@ -19,8 +20,20 @@ use crate::system::{Action, AgentId, Binder, BlockId, Core, Entry, ForkId, FreeN
 pub struct Context {
     /// What free names are.
     pub free: FreeNames,
-    /// Restrictions of which the intruder, if there is one, knows every name from its creation.
+    /// Restrictions of which the intruder, if there is one, knows every name from its creation, in order.
     pub known: Vec<VarId>,
+}
+
+impl Context {
+    /// The context that `analysis` assumes.
+    pub fn of(analysis: &Analysis) -> Self {
+        Self { free: analysis.options().free, known: analysis.options().known.clone() }
+    }
+
+    /// Whether the intruder knows the names of `restriction` from their creation.
+    pub fn declares_known(&self, restriction: VarId) -> bool {
+        self.free.has_intruder() && self.known.binary_search(&restriction).is_ok()
+    }
 }
 
 impl From<FreeNames> for Context {
@@ -69,7 +82,7 @@ pub struct Machine<'a> {
     context: &'a Context,
     markers: Markers,
     threads: IndexSet<Thread, FxBuildHasher>,
-    /// The threads that the last step started, with those of the choices made since.
+    /// The threads that [`Machine::take_started`] has yet to hand out.
     started: Vec<Thread>,
     open_choices: IndexSet<(ForkId, Marker), FxBuildHasher>,
     parameters: FxHashMap<(VarId, Marker), Name>,
@@ -124,6 +137,11 @@ impl<'a> Machine<'a> {
         self.threads.iter().copied()
     }
 
+    /// Whether `thread` is one of [`Machine::threads`].
+    pub fn runs(&self, thread: Thread) -> bool {
+        self.threads.contains(&thread)
+    }
+
     /// The choices that are still open, each with the marker that it runs under.
     pub fn open_choices(&self) -> impl ExactSizeIterator<Item = (ForkId, Marker)> + '_ {
         self.open_choices.iter().copied()
@@ -165,9 +183,14 @@ impl<'a> Machine<'a> {
         self.known.contains(&name) || (name.origin == VarId::INTRUDER && self.context.free.has_intruder())
     }
 
-    /// Whether the intruder knows `name` from its creation because the context says so.
-    pub fn is_declared_known(&self, name: Name) -> bool {
-        self.context.free.has_intruder() && self.context.known.contains(&name.origin)
+    /// What the system runs beside.
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    /// The threads that have started since this was last called.
+    pub fn take_started(&mut self) -> Vec<Thread> {
+        std::mem::take(&mut self.started)
     }
 
     /// The intruder's name that has `rank` letters in its marker.
@@ -201,7 +224,6 @@ impl<'a> Machine<'a> {
     pub fn communicate(&mut self, receiver: Thread, sender: Thread) -> Option<Step> {
         let (channel, names) = self.message(sender)?;
         (self.listens(receiver, names.len())? == channel).then_some(())?;
-        self.started.clear();
         self.send(sender);
         let continues = self.receive(receiver, &names, sender.agent.label(), sender.marker);
         Some(Step { receiver: Some(receiver), sender: Some(sender), channel, names, continues })
@@ -211,7 +233,6 @@ impl<'a> Machine<'a> {
     pub fn intercept(&mut self, sender: Thread) -> Option<Step> {
         let (channel, names) = self.message(sender)?;
         self.claim_known(channel).then_some(())?;
-        self.started.clear();
         self.send(sender);
         self.known.extend(names.iter().filter(|name| name.origin != VarId::INTRUDER));
         Some(Step { receiver: None, sender: Some(sender), channel, names, continues: Marker::EMPTY })
@@ -221,7 +242,6 @@ impl<'a> Machine<'a> {
     pub fn inject(&mut self, receiver: Thread, names: Vec<Name>) -> Option<Step> {
         let channel = self.listens(receiver, names.len())?;
         names.iter().chain([&channel]).all(|&name| self.claim_known(name)).then_some(())?;
-        self.started.clear();
         let continues = self.receive(receiver, &names, 0, self.next_intruder_send);
         self.next_intruder_send = self.markers.extend(self.next_intruder_send, (0, 0));
         Some(Step { receiver: Some(receiver), sender: None, channel, names, continues })
@@ -268,7 +288,7 @@ impl<'a> Machine<'a> {
             self.threads.extend(threads.clone());
             self.started.extend(threads);
             for name in core.restrictions_in(block).iter().map(|&origin| Name { origin, marker }) {
-                if self.is_declared_known(name) {
+                if self.context.declares_known(name.origin) {
                     self.known.insert(name);
                 }
             }

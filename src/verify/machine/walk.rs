@@ -69,7 +69,7 @@ impl<'a> Walk<'a> {
             let arms = core.arms(fork);
             self.machine.choose(arms[self.rng.usize(..arms.len())], marker);
         }
-        for thread in std::mem::take(&mut self.machine.started) {
+        for thread in self.machine.take_started() {
             let (channel, arity) = (self.machine.channel(thread), core.names[thread.agent].len());
             let ports = self.ports.entry(channel).or_default();
             let at = ports.iter().position(|port| port.arity == arity).unwrap_or_else(|| {

@@ -6,6 +6,7 @@ mod replay;
 mod shorten;
 
 pub use self::repeat::find_loop;
+pub(super) use self::replay::key;
 pub use self::replay::replay;
 pub use self::shorten::shorten;
 use super::machine::{Context, Markers, Name, Step, Thread, Walk};

@@ -118,7 +118,8 @@ impl<'a> Round<'a> {
         let is_free = |name: Name| core.binders[name.origin] == Binder::Free;
         let known_before = |name, index| self.machine.knows(name) && self.causes.lesson(name, usize::MAX) < Some(index);
         // A name that is known from its creation may be intercepted later, which hides when it was learned.
-        let maybe_known = |name: Name| known_before(name, self.from) || self.machine.is_declared_known(name);
+        let maybe_known =
+            |name: Name| known_before(name, self.from) || self.machine.context().declares_known(name.origin);
         old.agent == new.agent
             && (self.starts(new) || self.is_resource(new) && self.used.contains(&new))
             && outer_variables(core, old.agent).all(|var| {

@@ -1,10 +1,13 @@
 //! `pidl check`
 
+mod worker;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use pidl::Stop;
 use pidl::report::verdicts::{self, Checked, Status};
 
 use super::input::SystemFlags;
@@ -36,7 +39,7 @@ pub struct Arguments {
     system: SystemFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Table,
     Json,
@@ -44,11 +47,16 @@ enum Format {
 }
 
 impl Arguments {
+    fn format(&self) -> Format {
+        let by_extension = || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
+        self.format.or_else(by_extension).unwrap_or(Format::Table)
+    }
+
     /// Writes the report that the flags ask for, and returns what the verdicts mean for the exit code.
     pub fn report(&self, checked: &[Checked]) -> Result<Outcome> {
         let path = self.output.as_deref();
-        let by_extension = || Format::from_str(path?.extension()?.to_str()?, true).ok();
-        files::write_output(path, |out| match self.format.or_else(by_extension).unwrap_or(Format::Table) {
+        files::refuse_overwriting(path, &self.files)?;
+        files::write_output(path, |out| match self.format() {
             Format::Table => {
                 checked.iter().for_each(|file| files::print_diagnostics(&file.source, &file.findings));
                 verdicts::write_table(checked, files::wants_colour(path), out)
@@ -64,8 +72,35 @@ impl Arguments {
     }
 }
 
-pub fn run(_: &Arguments) -> Result<Outcome> {
-    anyhow::bail!("this command is not built yet")
+/// A file that cannot be read does not keep the others from being checked.
+pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    let sources: Vec<_> = arguments.files.iter().map(|path| files::read_source(path)).collect();
+    let interrupt = Stop::default().child(None);
+    let raised = interrupt.clone();
+    ctrlc::set_handler(move || raised.raise())?;
+    let (mut checked, mut outcome) = (Vec::new(), Outcome::Success);
+    for source in sources {
+        match source.and_then(|source| worker::check_file(arguments, source, &interrupt)) {
+            Ok(file) => checked.push(file),
+            Err(error) => {
+                files::report_failure(&error);
+                outcome = Outcome::BadInput;
+            }
+        }
+    }
+    // A report that lacks a file must not replace one that is whole.
+    if outcome == Outcome::BadInput && arguments.output.is_some() {
+        return Ok(outcome);
+    }
+    if checked.iter().any(|file| !file.verdicts.is_empty()) {
+        return Ok(outcome.max(arguments.report(&checked)?));
+    }
+    checked.iter().for_each(|file| files::print_diagnostics(&file.source, &file.findings));
+    anyhow::ensure!(
+        checked.is_empty(),
+        "there is nothing to check: write `assert PROPERTY;` in the file, or pass --assert"
+    );
+    Ok(outcome)
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, String> {
