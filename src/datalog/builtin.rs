@@ -36,6 +36,13 @@ impl Builtin {
     /// A function had no value, as in a division by zero.
     pub fn run(&self, mut database: Database) -> Result<Database, Failure> {
         let evaluator = Evaluator::new(std::mem::take(&mut database.symbols));
+        // A repeated row is harmless, except where rows are counted or returned.
+        let counted = self.program().plan.must_be_sets();
+        for (table, relation) in self.program().relations().iter().enumerate() {
+            if relation.is_result() || counted.contains(&table) {
+                database.tables[table].dedup();
+            }
+        }
         (self.solve)(&mut database.tables, &evaluator);
         database.symbols = std::mem::take(&mut evaluator.symbols_mut());
         evaluator.failure(self.program()).map_or(Ok(database), Err)
@@ -44,7 +51,7 @@ impl Builtin {
 
 pub use generated::*;
 
-#[allow(unused, clippy::all, reason = "the code is generated")]
+#[allow(unused, for_loops_over_fallibles, clippy::all, reason = "the code is generated")]
 mod generated {
     use super::{Builtin, Function, store};
     use crate::datalog::{Aggregator, evaluate};

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lang::{Kind, Program, RelationId};
-use super::row::Row;
+use super::row::{Row, RowSet};
 
 /// What one column of a row holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -173,6 +173,11 @@ impl Rows {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> + Clone {
         (0..self.len).map(|row| self.get(row))
+    }
+
+    pub fn dedup(&mut self) {
+        let (all, mut seen) = (self.take(), RowSet::default());
+        all.iter().filter(|row| seen.insert(&Row::new(row), row.len())).for_each(|row| self.push(row.iter().copied()));
     }
 
     /// Moves the rows out, and leaves none.

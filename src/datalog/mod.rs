@@ -12,6 +12,7 @@ mod lang;
 pub(crate) mod provenance;
 mod row;
 mod store;
+mod worklist;
 
 pub use database::{Database, Value};
 pub use dataflow::{Changes, Cluster, Options, Session};

@@ -1,5 +1,6 @@
 //! The one type of row that is sorted, and that dataflows carry, so that their operators are compiled once.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// The columns that need no allocation.
@@ -53,5 +54,24 @@ impl Row {
         let last = len.saturating_sub(1);
         let kept = Self::from_fn(len, |column| self.get(column) >> if column == last { 6 } else { 0 });
         (kept, 1 << (self.get(last) % u64::BITS))
+    }
+}
+
+/// A set of rows of one length. Those that differ only in their lowest bits share a bitmap.
+#[derive(Default)]
+pub struct RowSet {
+    /// Most large relations have two columns, and twice as many of these fit into a cache.
+    narrow: FxHashMap<u64, u64>,
+    wide: FxHashMap<Row, u64>,
+}
+
+impl RowSet {
+    /// Adds a row of `len` columns, and returns whether it is new.
+    #[inline]
+    pub fn insert(&mut self, row: &Row, len: usize) -> bool {
+        let (stem, bit) = row.split_low_bits(len);
+        let bitmap =
+            if len <= 2 { self.narrow.entry(stem.front.0).or_default() } else { self.wide.entry(stem).or_default() };
+        std::mem::replace(bitmap, *bitmap | bit) & bit == 0
     }
 }

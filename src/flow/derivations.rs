@@ -80,13 +80,15 @@ impl Derivations {
     }
 
     fn fact(&self, row: RowId) -> Fact {
-        let (relation, words) = self.0.row(row);
+        let (relation, row) = self.0.row(row);
         let relation = &FLOW.program()[relation];
-        let parts = relation.columns.iter().zip(words).map(|(column, &word)| match column.type_name.as_str() {
-            "Agent" => Part::Agent(AgentId(word - 1)),
-            "Block" => Part::Block(BlockId(word)),
-            "Variable" => Part::Variable(VarId(word)),
-            _ => Part::Number(word),
+        let parts = relation.columns.iter().zip(row.words(relation.columns.len())).map(|(column, word)| {
+            match column.type_name.as_str() {
+                "Agent" => Part::Agent(AgentId(word - 1)),
+                "Block" => Part::Block(BlockId(word)),
+                "Variable" => Part::Variable(VarId(word)),
+                _ => Part::Number(word),
+            }
         });
         Fact { relation: &relation.name, parts: parts.collect() }
     }

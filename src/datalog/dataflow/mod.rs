@@ -1,6 +1,7 @@
 //! Runs a plan on Differential Dataflow: once, on any number of workers, or in a [`Session`].
 
 mod cluster;
+mod in_place;
 mod operators;
 mod render;
 mod run;
@@ -45,7 +46,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threads: 1, max_tuples: 50_000_000, max_rounds: 1_000_000, stop: Stop::default() }
+        Self { threads: 1, max_tuples: 50_000_000, max_rounds: 5_000_000, stop: Stop::default() }
     }
 }
 
@@ -123,10 +124,6 @@ fn work(run: &Arc<Run>, allocator: Allocator, given: &[Rows]) -> Vec<Rows> {
             share.for_each(|row| input.send((Row::new(row), 0, 1)));
         }
     }
-    while run.failure.get().is_none() && !run.evaluator.has_failed() && worker.step_or_park(Some(POLL)) {
-        if run.options.stop.is_due() {
-            run.fail(Failure::Stopped);
-        }
-    }
+    while !run.must_end() && worker.step_or_park(Some(POLL)) {}
     results.take()
 }

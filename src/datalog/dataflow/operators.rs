@@ -4,7 +4,7 @@ use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::operators::join::join_traces;
 use differential_dataflow::trace::implementations::{ValBuilder, ValSpine};
 use differential_dataflow::{AsCollection, Hashable, VecCollection};
-use rustc_hash::FxHashMap;
+
 use timely::container::{CapacityContainerBuilder, PushInto};
 use timely::dataflow::channels::pact::{Exchange, Pipeline};
 use timely::dataflow::operators::Operator;
@@ -40,7 +40,7 @@ pub fn edit(rows: Rows<'_>, mut logic: Edit) -> Rows<'_> {
 /// As [`edit`], once rows that differ only in their lowest bits have met on one of the first `workers`.
 pub fn exchange(rows: Rows<'_>, arity: usize, workers: usize, mut logic: Edit) -> Rows<'_> {
     let route =
-        Exchange::new(move |(row, ..): &Update| (row.split_low_bits(arity).0.hashed() >> 32) * workers as u64 >> 32);
+        Exchange::new(move |(row, ..): &Update| ((row.split_low_bits(arity).0.hashed() >> 32) * workers as u64) >> 32);
     let stream = rows.inner.unary::<CapacityContainerBuilder<Vec<Update>>, _, _, _>(route, "Exchange", |_, _| {
         move |input, output| {
             input.for_each(|time, updates| {
@@ -50,19 +50,6 @@ pub fn exchange(rows: Rows<'_>, arity: usize, workers: usize, mut logic: Edit) -
         }
     });
     stream.as_collection()
-}
-
-/// Drops the rows that have been seen before. This makes a set only of rows that are never taken back.
-pub fn first_sight(arity: usize) -> impl FnMut(&mut Vec<Update>) {
-    let mut seen = FxHashMap::<Row, u64>::default();
-    move |updates| {
-        updates.retain_mut(|(row, _, copies)| {
-            let (stem, bit) = row.split_low_bits(arity);
-            let bitmap = seen.entry(stem).or_default();
-            *copies = 1;
-            std::mem::replace(bitmap, *bitmap | bit) & bit == 0
-        });
-    }
 }
 
 /// Indexes the columns `value` of each row by its columns `key`.

@@ -17,12 +17,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use timely::dataflow::{InputHandleVec, ProbeHandle, Scope};
 use timely::order::Product;
 
-use super::operators::{self, Index, Rows, Time};
+use super::in_place::Recursion;
+use super::operators::{self, Index, Rows, Time, Update};
 use super::run::Run;
 use crate::datalog::evaluate::{self, StepEvaluator};
 use crate::datalog::lang::plan::{Pattern, Source, Step};
 use crate::datalog::lang::strata::Stratum;
-use crate::datalog::row::Row;
+use crate::datalog::row::{Row, RowSet};
 use crate::datalog::{Aggregator, RelationId, Term};
 
 pub type Input = InputHandleVec<u32, (Row, u32, i64)>;
@@ -59,7 +60,7 @@ pub fn render(outer: Scope<'_, u32>, run: &Arc<Run>, is_fed: &dyn Fn(RelationId)
             last_read[premise.0] = stratum.level.max(last_read[premise.0]);
         }
     }
-    let (probe, must_be_sets) = (ProbeHandle::new(), must_be_sets(run));
+    let (probe, must_be_sets) = (ProbeHandle::new(), program.plan.must_be_sets());
     for (level, strata) in &strata.sorted_by_key(|stratum| stratum.level).chunk_by(|stratum| stratum.level) {
         outer.iterative(|scope| {
             let (tables, indexes) = Default::default();
@@ -81,17 +82,6 @@ pub fn render(outer: Scope<'_, u32>, run: &Arc<Run>, is_fed: &dyn Fn(RelationId)
     Ports { inputs, probe }
 }
 
-/// The tables whose rows are counted, or subtracted from others.
-fn must_be_sets(run: &Run) -> FxHashSet<usize> {
-    let steps = run.program.plan.tables.iter().flat_map(|table| &table.steps);
-    let patterns = steps.flat_map(|(step, _)| match &step.source {
-        Source::Without(_, right) => vec![right],
-        Source::Group { keys, rows, .. } => vec![keys, rows],
-        _ => Vec::new(),
-    });
-    patterns.map(|pattern| pattern.table).collect()
-}
-
 struct Level<'r, 's> {
     scope: Scope<'s, Time>,
     run: &'r Arc<Run>,
@@ -104,31 +94,27 @@ struct Level<'r, 's> {
 
 impl<'s> Level<'_, 's> {
     fn stratum(&mut self, stratum: &Stratum, known: &Known) -> Vec<(RelationId, Rows<'s>)> {
-        let run = self.run;
+        let may_never_end = stratum.is_recursive && stratum.relations.iter().any(|&own| self.run.computes(own));
+        if may_never_end
+            && !self.run.is_incremental
+            && let Some(recursion) = Recursion::of(self.run, stratum, &self.missing_below(&stratum.relations))
+        {
+            return self.in_place(stratum, recursion, known);
+        }
         let members = FxHashSet::from_iter(stratum.relations.iter().map(|relation| relation.0));
-        let may_never_end = stratum.is_recursive && stratum.relations.iter().any(|&relation| run.computes(relation));
         let mut feedback = FxHashMap::<usize, VecVariable<'s, Time, Row, i64>>::default();
         let mut built = Vec::new();
         for &relation in &stratum.relations {
-            for table in self.missing_below(relation.0) {
-                let rows = if members.contains(&table) {
+            for table in self.missing_below(&[relation]) {
+                if members.contains(&table) {
                     let (variable, rows) = Variable::new(self.scope, Product::new(0, 1));
                     feedback.insert(table, variable);
-                    (rows, true)
-                } else if let Some(lower) = known.get(table) {
-                    (lower.clone().expect("a lower level keeps what is read later").enter(self.scope), true)
+                    self.tables.insert(table, (rows, true));
                 } else {
-                    self.intermediate(table)
-                };
-                self.tables.insert(table, rows);
+                    self.supply(table, known);
+                }
             }
-            let given = known[relation.0].clone().map(|rows| (rows.enter(self.scope), run.is_incremental));
-            let steps = run.program.plan.tables[relation.0].steps.iter();
-            let mut parts = steps.map(|(step, rule)| self.step(step, *rule)).chain(given).collect_vec();
-            let (rows, is_set) = match parts.len() {
-                1 => parts.remove(0),
-                _ => (concatenate(self.scope, parts.into_iter().map(|(rows, _)| rows)), false),
-            };
+            let (rows, is_set) = self.union(relation, known, &|_| true);
             // A cycle ends only because the relation that is fed back drops the rows that it has.
             let is_set = is_set && !feedback.contains_key(&relation.0);
             let rows = self.counted(rows, relation.0, !is_set, may_never_end);
@@ -141,10 +127,33 @@ impl<'s> Level<'_, 's> {
         built
     }
 
-    /// The tables that the steps of `table` need and that this scope lacks, each after those that it needs.
-    fn missing_below(&self, table: usize) -> BTreeSet<usize> {
+    fn in_place(&mut self, stratum: &Stratum, recursion: Recursion, known: &Known) -> Vec<(RelationId, Rows<'s>)> {
+        let outside = self.missing_below(&stratum.relations).into_iter().filter(|&table| !recursion.contains(table));
+        outside.for_each(|table| self.supply(table, known));
+        let mut given =
+            recursion.premises().into_iter().map(|table| (table, self.tables[&table].0.clone())).collect_vec();
+        given.extend(
+            stratum.relations.iter().map(|&own| (own.0, self.union(own, known, &|step| !recursion.runs(step)).0)),
+        );
+        recursion.render(self.scope, given).into_iter().map(|(table, rows)| (RelationId(table), rows)).collect()
+    }
+
+    /// The given rows of `relation` and those of its `chosen` steps, and whether they are sure to be a set.
+    fn union(&mut self, relation: RelationId, known: &Known, chosen: &dyn Fn(&Step) -> bool) -> (Rows<'s>, bool) {
+        let run = self.run;
+        let given = known[relation.0].clone().map(|rows| (rows.enter(self.scope), run.is_incremental));
+        let steps = run.program.plan.tables[relation.0].steps.iter().filter(|(step, _)| chosen(step));
+        let mut parts = steps.map(|(step, rule)| self.step(step, *rule)).chain(given).collect_vec();
+        match parts.len() {
+            1 => parts.remove(0),
+            _ => (concatenate(self.scope, parts.into_iter().map(|(rows, _)| rows)), false),
+        }
+    }
+
+    /// The tables that the steps of `relations` need and that this scope lacks, each after those that it needs.
+    fn missing_below(&self, relations: &[RelationId]) -> BTreeSet<usize> {
         let program = &self.run.program;
-        let (mut missing, mut pending) = (BTreeSet::new(), vec![table]);
+        let (mut missing, mut pending) = (BTreeSet::new(), relations.iter().map(|relation| relation.0).collect_vec());
         while let Some(table) = pending.pop() {
             for read in program.plan.tables[table].steps.iter().flat_map(|(step, _)| step.source.patterns()) {
                 let is_new = !self.tables.contains_key(&read.table) && missing.insert(read.table);
@@ -154,6 +163,15 @@ impl<'s> Level<'_, 's> {
             }
         }
         missing
+    }
+
+    /// Brings in a relation of a lower level, or builds an intermediate table.
+    fn supply(&mut self, table: usize, known: &Known) {
+        let rows = match known.get(table) {
+            Some(lower) => (lower.clone().expect("a lower level keeps what is read later").enter(self.scope), true),
+            None => self.intermediate(table),
+        };
+        self.tables.insert(table, rows);
     }
 
     fn intermediate(&mut self, table: usize) -> (Rows<'s>, bool) {
@@ -172,19 +190,25 @@ impl<'s> Level<'_, 's> {
     /// Holds the rows of `table` against the limits, after making a set of them if `deduplicates`.
     fn counted(&self, mut rows: Rows<'s>, table: usize, deduplicates: bool, limits_rounds: bool) -> Rows<'s> {
         let (run, arity) = (self.run.clone(), self.run.program.plan.tables[table].arity);
-        if deduplicates && !run.is_incremental {
-            let mut keep_new = operators::first_sight(arity);
-            let logic = move |updates: &mut _| {
-                keep_new(updates);
-                run.count(table, updates, limits_rounds);
+        let count = move |updates: &mut Vec<Update>| {
+            let round = updates.last().filter(|_| limits_rounds).map_or(0, |(_, time, _)| time.inner);
+            run.count(table, updates.iter().map(|(.., copies)| copies.signum()).sum(), round);
+        };
+        if deduplicates && !self.run.is_incremental {
+            // No row is ever taken back, so a row is new if it has not been seen, whatever its time.
+            let mut seen = RowSet::default();
+            let keep_new = move |updates: &mut Vec<Update>| {
+                updates.retain(|(row, ..)| seen.insert(row, arity));
+                updates.iter_mut().for_each(|(.., copies)| *copies = 1);
+                count(updates);
             };
-            return operators::exchange(rows, arity, self.scope.peers(), Box::new(logic));
+            return operators::exchange(rows, arity, self.scope.peers(), Box::new(keep_new));
         }
         if deduplicates {
             let one_copy = |_: &[(&Row, i64)], result: &mut Vec<_>| result.push((Row::default(), 1));
             rows = operators::flatten(operators::reduce(whole(rows, arity), Box::new(one_copy)), arity, 0);
         }
-        operators::edit(rows, Box::new(move |updates| run.count(table, updates, limits_rounds)))
+        operators::edit(rows, Box::new(count))
     }
 
     /// The rows that `step` derives, and whether they are sure to be a set.

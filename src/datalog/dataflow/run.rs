@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::Options;
-use super::operators::Update;
+
 use crate::datalog::database::Symbols;
 use crate::datalog::evaluate::Evaluator;
 use crate::datalog::lang::plan::Step;
@@ -64,15 +64,22 @@ impl Run {
         steps.iter().any(|&(_, rule)| self.program.rules()[rule].computes())
     }
 
-    /// Counts changes to `table`, and fails the run if they pass a limit.
-    pub fn count(&self, table: usize, updates: &[Update], limits_rounds: bool) {
+    /// Whether the workers should give up a single run.
+    pub fn must_end(&self) -> bool {
+        if self.options.stop.is_due() {
+            self.fail(Failure::Stopped);
+        }
+        self.failure.get().is_some() || self.evaluator.has_failed()
+    }
+
+    /// Counts rows that were `added` to `table` in `round`, and fails the run if that passes a limit.
+    pub fn count(&self, table: usize, added: i64, round: u32) {
         let Options { max_tuples, max_rounds, .. } = self.options;
-        let added = updates.iter().map(|(.., copies)| copies.signum()).sum();
         self.rows[table].fetch_add(added, Ordering::Relaxed);
         if self.all_rows.fetch_add(added, Ordering::Relaxed) + added > max_tuples.try_into().unwrap_or(i64::MAX) {
             let largest = (0..self.rows.len()).max_by_key(|&table| self.rows[table].load(Ordering::Relaxed));
             self.exceed(largest.unwrap_or(table), &format!("grew past the limit of {max_tuples} tuples in all"));
-        } else if limits_rounds && updates.iter().any(|(_, time, _)| time.inner > max_rounds) {
+        } else if round > max_rounds {
             self.exceed(table, &format!("was still growing at the limit of {max_rounds} rounds"));
         }
     }

@@ -67,6 +67,18 @@ pub enum Action {
     Test(Term),
 }
 
+impl Plan {
+    /// The tables whose rows are counted, or subtracted from others.
+    pub fn must_be_sets(&self) -> FxHashSet<usize> {
+        let patterns = self.tables.iter().flat_map(|table| &table.steps).flat_map(|(step, _)| match &step.source {
+            Source::Without(_, right) => vec![right],
+            Source::Group { keys, rows, .. } => vec![keys, rows],
+            _ => Vec::new(),
+        });
+        patterns.map(|pattern| pattern.table).collect()
+    }
+}
+
 impl Step {
     /// Whether it applies a function of which `test` holds.
     pub fn applies(&self, test: impl Fn(Function) -> bool) -> bool {
@@ -113,7 +125,7 @@ pub(super) fn plan(program: &Program) -> Plan {
     for (index, rule) in program.rules.iter().enumerate() {
         (planner.rule, planner.variables) = (index, rule.variables);
         let kept: Vec<_> = rule.head.terms.iter().flat_map(Term::variables).collect();
-        let step = planner.body(Draft::once(), &rule.body, &kept).finish(&rule.head.terms);
+        let step = planner.body(Draft::once(), rule.body.iter().collect(), &kept).finish(&rule.head.terms);
         planner.tables[rule.head.relation.0].steps.push((step, index));
     }
     Plan { tables: planner.tables }
@@ -136,8 +148,7 @@ struct Draft {
 
 impl Planner {
     /// Continues `draft` with `body`. The result binds the variables of `kept`.
-    fn body(&mut self, mut draft: Draft, body: &[Literal], kept: &[Variable]) -> Draft {
-        let mut rest: Vec<&Literal> = body.iter().collect();
+    fn body(&mut self, mut draft: Draft, mut rest: Vec<&Literal>, kept: &[Variable]) -> Draft {
         while let Some(next) = (0..rest.len()).filter_map(|at| Some((draft.urgency(rest[at], &rest)?, at))).min() {
             let literal = rest.remove(next.1);
             let needed = |rest: &[&Literal]| -> FxHashSet<Variable> {
@@ -147,11 +158,13 @@ impl Planner {
                 Literal::Equal(..) | Literal::Test(_) => draft.with(literal),
                 Literal::Holds(atom) if draft.is_blank() => self.scan(atom),
                 Literal::Holds(atom) => {
-                    let mut right = self.scan(atom);
-                    let filters = |later: &mut &Literal| right.can_test(later) && !is_partial(later);
-                    let filters: Vec<_> = rest.extract_if(.., filters).collect();
-                    right = filters.into_iter().fold(right, Draft::with);
-                    self.join(draft, right, needed(&rest))
+                    let is_apart = literal.variables().iter().all(|variable| !draft.bound.contains(variable));
+                    let companions = companions(literal, &mut rest, is_apart);
+                    let needed = needed(&rest);
+                    let kept = needed.iter().chain(&draft.bound).copied().collect_vec();
+                    let right = self.scan(atom);
+                    let right = self.body(right, companions, &kept);
+                    self.join(draft, right, needed)
                 }
                 Literal::Lacks(atom, _) => {
                     let shared = FxHashSet::from_iter(literal.variables());
@@ -196,7 +209,11 @@ impl Planner {
         let outer = (!draft.is_blank()).then(|| self.store(draft, &(&needed | &grouped)));
         let keys = self.store(outer.clone().map_or_else(Draft::once, Draft::scan), &grouped);
         let kept = [&group[..], counted, &[value]].concat();
-        let rows = self.body(if outer.is_some() { Draft::scan(keys.clone()) } else { Draft::once() }, body, &kept);
+        let rows = self.body(
+            if outer.is_some() { Draft::scan(keys.clone()) } else { Draft::once() },
+            body.iter().collect(),
+            &kept,
+        );
         let rows = self.store(rows, &kept.into_iter().collect());
         let bound = [&keys.variables[..], &[result]].concat();
         let is_whole = outer.as_ref().is_none_or(|outer| *outer == keys);
@@ -340,6 +357,25 @@ impl Numbering {
             }
         }
     }
+}
+
+/// Takes out of `rest` what is best done with `atom` before that is joined: the tests on its variables, and
+/// if it `is_apart` from all that came before, the atoms that it is connected to. That keeps a product small.
+fn companions<'l>(atom: &Literal, rest: &mut Vec<&'l Literal>, is_apart: bool) -> Vec<&'l Literal> {
+    let (mut taken, mut bound) = (Vec::new(), FxHashSet::from_iter(atom.variables()));
+    let touches = |other: &Literal, bound: &FxHashSet<_>| {
+        is_apart && matches!(other, Literal::Holds(_)) && other.variables().iter().any(|own| bound.contains(own))
+    };
+    while let Some(at) = rest.iter().position(|other| touches(other, &bound)) {
+        bound.extend(rest[at].variables());
+        taken.push(rest.remove(at));
+    }
+    taken.extend(rest.extract_if(.., |other| {
+        matches!(other, Literal::Equal(..) | Literal::Test(_))
+            && !is_partial(other)
+            && other.variables().iter().all(|own| bound.contains(own))
+    }));
+    taken
 }
 
 fn equality(left: &Term, right: &Term) -> Action {

@@ -108,7 +108,7 @@ impl<const N: usize> RelIndexMerge for Store<N> {
     fn move_index_contents(_: &mut Self, _: &mut Self) {}
 }
 
-/// Hands Ascent the given rows of a relation, once each. The rows that Ascent derives stay in the [`Store`].
+/// Hands Ascent the given rows of a relation, and then frees them. The rows that Ascent derives stay in the [`Store`].
 #[derive(Default)]
 pub struct Feed<T>(Cell<Rows>, PhantomData<T>);
 
@@ -175,7 +175,7 @@ impl<K: Tuple, V, const N: usize, const COLUMNS: u32, const PLACE: usize> RelInd
 
     #[inline(always)]
     fn index_insert(&mut self, key: K, _: V) {
-        if PLACE == 0 && self.0.seen.insert(key.spread(COLUMNS)) {
+        if PLACE == 0 {
             self.0.rows.push(key.spread(COLUMNS));
         }
     }

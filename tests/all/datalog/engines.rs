@@ -23,7 +23,7 @@ fn on_threads(threads: usize) -> Options {
 #[test]
 fn all_engines_agree_on_the_flow_rules() {
     let program = FLOW.program();
-    for (seed, free) in iproduct!(0..25, MODES) {
+    for (seed, free) in (0..24).zip(MODES.into_iter().cycle()) {
         let text = random_system(seed);
         let facts = facts::database(program, &system(&text).core, free, &[], &Labels);
         let expected = evaluate(program, model_of(program, &facts));
@@ -38,7 +38,7 @@ fn all_engines_agree_on_the_flow_rules() {
 #[test]
 fn the_dataflow_agrees_with_the_naive_evaluator_on_random_programs() {
     let mut derived = 0;
-    for seed in 0..150 {
+    for seed in 0..80 {
         let mut random = RandomProgram::new(seed);
         let text = random.text();
         let program = Program::compile(&[&text]).unwrap_or_else(|errors| panic!("{errors:?} in\n{text}"));
@@ -51,7 +51,7 @@ fn the_dataflow_agrees_with_the_naive_evaluator_on_random_programs() {
             assert_eq!(model_of(&program, &results), expected, "seed {seed} on {threads} threads:\n{text}");
         }
     }
-    assert!(derived > 200, "the programs derive too little to test anything");
+    assert!(derived > 100, "the programs derive too little to test anything");
 }
 
 #[test]

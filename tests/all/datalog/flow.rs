@@ -1,10 +1,14 @@
 //! The flow rules against a plain statement of the analysis, which pairs every output with every input.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use pidl::FreeNames;
-use pidl::flow::Flow;
+use pidl::datalog::Program;
+use pidl::datalog::builtin::FLOW;
+use pidl::facts::{self, StableIds};
+use pidl::flow::{Derivations, Flow, Incremental, Part};
 use pidl::system::{Action, Binder, BlockId, Core, Entry, VarId};
 
 use crate::support::{random_system, system};
@@ -83,4 +87,73 @@ fn routing_through_channels_finds_what_pairing_agents_does() {
 fn two_free_names_match_only_when_they_are_open() {
     let core = system("[a=b]c![]").core;
     assert_eq!(MODES.map(|free| Flow::new(&core, free, &[]).reachable[BlockId(1)]), [true, false, false]);
+}
+
+#[test]
+fn a_restriction_that_is_declared_known_escapes_with_what_it_carries() {
+    let core = system("(# door, secret)door![secret]").core;
+    let escaped = |free| Flow::new(&core, free, &[VarId(1)]).escaped;
+    assert_eq!([escaped(FreeNames::Open), escaped(FreeNames::Closed)], [vec![VarId(0), VarId(1), VarId(2)], vec![]]);
+}
+
+#[test]
+fn the_base_relations_are_declared_in_their_order() {
+    let declared = Program::compile(&[facts::DECLARATIONS]).unwrap();
+    assert_eq!(declared.relations().iter().map(|relation| &relation.name).collect_vec(), facts::RELATIONS);
+}
+
+#[test]
+fn incremental_flow_equals_a_fresh_run_after_any_edits() {
+    for free in MODES {
+        let (mut incremental, mut rng) = (Incremental::new(free), fastrand::Rng::with_seed(7));
+        let mut parts =
+            (0..4).map(|seed| format!("a![] | (# a)b![a] | b?[x]x?[y]y![{}]", ["a", "b"][seed % 2])).collect_vec();
+        for edit in 0..80 {
+            let text = random_system(rng.u64(..));
+            parts[edit % 4] = text.split("def ").next().unwrap().to_owned();
+            let core = system(&parts.join("|")).core;
+            // Ids are unlike the positions, and those of the last parts survive an edit to the first.
+            let from_end = |len: usize| (0..len as u32).map(move |at| if at == 0 { 0 } else { 2 * (len as u32 - at) });
+            let ids = StableIds {
+                agents: from_end(core.agents.len()).collect(),
+                variables: from_end(core.binders.len()).collect(),
+                blocks: from_end(core.blocks.len()).collect(),
+            };
+            let patience = if rng.u32(..4) == 0 { Duration::ZERO } else { Duration::MAX };
+            assert_eq!(incremental.update_within(&core, &[], &ids, patience), Flow::new(&core, free, &[]));
+            assert!(incremental.was_incremental() || patience.is_zero());
+        }
+    }
+}
+
+#[test]
+fn everything_that_flows_has_a_derivation_from_the_text() {
+    for (seed, free) in iproduct!(0..100, MODES) {
+        let core = system(&random_system(seed)).core;
+        let (flow, derivations) = (Flow::new(&core, free, &[]), Derivations::new(&core, free, &[]));
+        let pairs = iproduct!(core.binders.ids().skip(1), core.binders.ids());
+        let held = pairs.map(|(var, name)| (flow.holds[var].contains(&name), derivations.of_holds(var, name)));
+        let escaped = core.binders.ids().map(|name| (flow.escaped.contains(&name), derivations.of_escape(name)));
+        let started = core.blocks.ids().map(|block| (flow.reachable[block], derivations.of_reachable(block)));
+        for (is_found, steps) in held.chain(escaped).chain(started) {
+            assert_eq!(is_found, steps.is_some());
+            let mut concluded = Vec::new();
+            for step in steps.into_iter().flatten() {
+                assert!(step.premises.iter().all(|fact| fact.is_given() || concluded.contains(fact)), "{step:?}");
+                concluded.push(step.conclusion);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_derivation_takes_the_shortest_way_and_reads_as_sentences() {
+    let system = system("(# m, a, b, c)(a![m] | a?[x]b![x] | b?[y]c![y] | c?[z] | c![m])");
+    let named = |spelling| system.variables().find(|&var| system.spelling(var) == spelling).unwrap();
+    let steps = Derivations::new(&system.core, FreeNames::Closed, &[]).of_holds(named("z"), named("m")).unwrap();
+    let rules = steps.iter().map(|step| step.rule).sorted().collect_vec();
+    assert_eq!(rules, ["carry", "listen", "own-name", "own-name", "receive", "send", "start"]);
+    let describe = |part| if let Part::Variable(var) = part { system.spelling(var).to_owned() } else { String::new() };
+    assert_eq!(steps[6].conclusion.sentence(describe), "The variable z may hold a name of m.");
+    assert!(FLOW.program().rules().iter().all(|rule| rule.doc.starts_with('[') && rule.doc.contains("] ")));
 }
