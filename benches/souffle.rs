@@ -115,7 +115,7 @@ fn family_tree(rng: &mut Rng) -> Facts {
     vec![("parent", children.map(|child| (child, (child / 500 - 1) * 500 + rng.u32(..500))).collect())]
 }
 
-/// The statements of 200 modules of 200 variables. 
+/// The statements of 200 modules of 200 variables.
 fn pointer_program(rng: &mut Rng) -> Facts {
     let mut statement = |_| {
         let left = rng.u32(..40_000);

@@ -2,15 +2,18 @@
 
 mod analyze;
 mod check;
+mod completions;
 mod datalog;
 mod files;
 mod fmt;
 mod formats;
 mod input;
+pub mod memory;
 mod progress;
 mod rules;
 mod simulate;
 mod tinyscript;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -48,6 +51,8 @@ enum Command {
         #[command(flatten)]
         tinyscript: tinyscript::CheckFlags,
     },
+    /// Analyse a system again at each save, and show what changed
+    Watch(watch::Arguments),
     /// Print a random run of a system
     Simulate(simulate::Arguments),
     /// Print a system in pidl's notation
@@ -63,6 +68,8 @@ enum Command {
         #[command(flatten)]
         tinyscript: tinyscript::RunFlags,
     },
+    /// Print a script that completes pidl's arguments in a shell
+    Completions(completions::Arguments),
 }
 
 /// Runs the command that the process was started with.
@@ -86,6 +93,8 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
             tinyscript::check(&arguments, &tinyscript)
         }
         Command::Check { arguments, .. } => check::run(&arguments),
+        Command::Watch(arguments) => watch::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Facts(arguments) if tinyscript::is_program(&arguments.file) => tinyscript::facts(&arguments),

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they are linked once.
 
 mod analysis;
+mod command_line;
 mod counter;
 mod datalog;
 mod extension;
@@ -8,3 +9,4 @@ mod notations;
 mod support;
 mod tinyscript;
 mod verify;
+mod watch;

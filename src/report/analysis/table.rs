@@ -12,14 +12,14 @@ use crate::analysis::{Reason, Sum};
 use crate::markers::{MAX_LETTERS, Markers};
 use crate::report::grid::{Layout, printable};
 use crate::report::reasons;
-use crate::system::{Action, AgentId, Entry, Form, FreeNames, VarId};
+use crate::report::verdicts::free_names_note;
+use crate::system::{Action, AgentId, Entry, Form, VarId};
 
 /// A longer expression loses its middle.
 const MAX_EXPRESSION_CHARACTERS: usize = 140;
 /// A longer sum is written once, below the table.
 const MAX_INLINE_SUM_CHARACTERS: usize = 48;
 const MAX_RELATIONS: usize = 3;
-const MAX_FREE_NAMES: usize = 12;
 
 const DEAD: Style = Style::new().dimmed();
 const WARNING: Style = AnsiColor::Yellow.on_default();
@@ -89,20 +89,7 @@ impl Table<'_> {
     /// Which free names are open, and whether anything escapes.
     fn context(&self) -> String {
         let Report { system, analysis, .. } = self.report;
-        let mut names = self.report.free_names().map(|name| system.spelling(name).to_owned());
-        let shown = names.by_ref().take(MAX_FREE_NAMES).join(", ");
-        let names = match names.count() {
-            0 => shown,
-            rest => format!("{shown} and {rest} more"),
-        };
-        let free = match analysis.options().free {
-            _ if names.is_empty() => "No name is free.".to_owned(),
-            FreeNames::Open if self.report.free_names().count() > 1 => {
-                format!("Open to the intruder, and possibly equal: {names}.")
-            }
-            FreeNames::Open | FreeNames::Distinct => format!("Open to the intruder: {names}."),
-            FreeNames::Closed => format!("Free, with no intruder: {names}."),
-        };
+        let free = free_names_note(system, analysis.options().free).unwrap_or_else(|| "No name is free.".to_owned());
         if self.report.escaped().next().is_none() { free + " Nothing escapes." } else { free }
     }
 
