@@ -8,7 +8,7 @@ use dashu_int::IBig;
 use super::facts::Dataflow;
 use super::guesses::guesses;
 use super::instrument::instrument;
-use super::machine::MAX_BITS;
+use super::value::MAX_BITS;
 use super::monitor::{Ending, Inputs, Monitor};
 use super::policy::{Demand, Policy, Settings};
 use super::program::{Kind, Program, StatementId, VariableId};
@@ -125,6 +125,8 @@ impl Search<'_> {
             oracle: Oracle::new(&instrumented, solver),
             safe_depth: None,
             obstacle: None,
+            asks_about_depth: true,
+            tries_induction: true,
         };
         let depths = std::iter::successors(Some(max_depth.min(1)), |&depth| {
             (depth < max_depth).then(|| depth.saturating_mul(2).min(max_depth))
@@ -171,7 +173,7 @@ impl Search<'_> {
                 break;
             }
             self.try_depth(prover, depth)?;
-            if depth <= SHALLOW_DEPTH && prover.obstacle.is_none() {
+            if depth <= SHALLOW_DEPTH && prover.tries_induction && prover.obstacle.is_none() {
                 self.try_induction(prover, depth)?;
             }
         }
@@ -183,7 +185,9 @@ impl Search<'_> {
             prover.obstacle = Some(format!("the formula for depth {depth} is too large"));
             return Continue(());
         };
-        let outlasts = prover.oracle.solve(&unrolled.graph, &[unrolled.outlasts], &[], &share(self.stop, 4));
+        let stop = if prover.asks_about_depth { share(self.stop, 4) } else { self.stop.child(Some(Instant::now())) };
+        let outlasts = prover.oracle.solve(&unrolled.graph, &[unrolled.outlasts], &[], &stop);
+        prover.asks_about_depth = !stop.is_due();
         // No deeper question follows a complete unrolling, so this one may have all the time.
         let complete = matches!(outlasts, Answer::Never);
         let stop = share(self.stop, if complete { 1 } else { 3 });
@@ -217,7 +221,7 @@ impl Search<'_> {
         match prove_by_induction(&mut unrolled, &mut prover.oracle, &stop) {
             Answer::Never => return proved("induction over the loops rules out a violation at every depth"),
             Answer::Possible(model) => self.hints.push(self.inputs_of(prover.program, model)),
-            Answer::Unknown => {}
+            Answer::Unknown => prover.tries_induction = !stop.is_due(),
         }
         Continue(())
     }
@@ -249,6 +253,9 @@ struct Prover<'a> {
     safe_depth: Option<u32>,
     /// Why going deeper is no use.
     obstacle: Option<String>,
+    /// A kind of question that has run out of time is not asked again: it would only take the others' time.
+    asks_about_depth: bool,
+    tries_induction: bool,
 }
 
 impl Prover<'_> {

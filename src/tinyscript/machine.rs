@@ -1,35 +1,13 @@
 //! The interpreter. It knows nothing of policies.
 
+use std::cmp::Ordering;
+
 use dashu_int::IBig;
-use dashu_int::ops::BitTest;
 
 use super::program::{Formula, Kind, Program, StatementId, Term, VariableId};
+use super::value::Value;
 use crate::ids::Table;
 use crate::syntax::tokens::with_stack;
-
-/// The most bits that an integer may take. Squaring in a loop would otherwise fill any memory.
-pub const MAX_BITS: usize = 1 << 16;
-
-/// What a variable holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Value {
-    /// Nothing: reading it is an error.
-    Unset,
-    /// An integer.
-    Number(IBig),
-    /// An integer that took more than [`MAX_BITS`] to work out. The run can go on until a guard needs it.
-    TooLarge,
-}
-
-impl std::fmt::Display for Value {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Value::Unset => f.write_str("unset"),
-            Value::Number(number) => number.fmt(f),
-            Value::TooLarge => f.write_str("too large"),
-        }
-    }
-}
 
 /// What a statement did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +27,7 @@ pub enum Effect {
 pub enum Halt {
     /// The statement reads a variable that is not set.
     Unset(VariableId),
-    /// Its guard needs a [`Value::TooLarge`].
+    /// Its guard needs more than is known of a [`Value::TooLarge`].
     TooLarge,
     /// The loop came round without a step, so nothing has changed and it will do so for ever.
     Idles,
@@ -58,7 +36,7 @@ pub enum Halt {
 /// A run in progress.
 pub struct Machine<'a> {
     program: &'a Program,
-    values: Table<VariableId, Value>,
+    values: Table<VariableId, Option<Value>>,
     next: Option<StatementId>,
     steps: u64,
     /// The number of steps at which each guard was last tested.
@@ -68,9 +46,9 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// Starts `program` with only `inputs` set.
     pub fn new(program: &'a Program, inputs: impl IntoIterator<Item = (VariableId, IBig)>) -> Self {
-        let mut values = Table::filled(program.names.len(), Value::Unset);
+        let mut values = Table::filled(program.names.len(), None);
         for (variable, number) in inputs {
-            values[variable] = Value::Number(number);
+            values[variable] = Some(Value::Number(number));
         }
         let tested_at = Table::filled(program.statements.len(), None);
         Self { program, values, next: program.body.first().copied(), steps: 0, tested_at }
@@ -86,8 +64,8 @@ impl<'a> Machine<'a> {
         self.steps
     }
 
-    /// What each variable holds.
-    pub fn values(&self) -> &Table<VariableId, Value> {
+    /// What each variable holds, if it is set.
+    pub fn values(&self) -> &Table<VariableId, Option<Value>> {
         &self.values
     }
 
@@ -107,7 +85,7 @@ impl<'a> Machine<'a> {
             return Ok(Effect::Tested(holds));
         }
         if let Some((target, term)) = statement.assignment() {
-            self.values[target] = self.evaluate(term)?.map_or(Value::TooLarge, Value::Number);
+            self.values[target] = Some(self.evaluate(term)?);
         }
         (self.next, self.steps) = (successors.next, self.steps + 1);
         Ok(match statement.kind {
@@ -121,9 +99,9 @@ impl<'a> Machine<'a> {
         match formula {
             Formula::Constant(value) => Ok(*value),
             Formula::Compare(comparison) => {
-                let sides = self.evaluate(&comparison.left)?.zip(self.evaluate(&comparison.right)?);
-                let (left, right) = sides.ok_or(Halt::TooLarge)?;
-                Ok(comparison.accepts[(left.cmp(&right) as i8 + 1) as usize])
+                let order = self.evaluate(&comparison.left)?.compare(self.evaluate(&comparison.right)?);
+                let order = order.or_else(|| (comparison.left == comparison.right).then_some(Ordering::Equal));
+                Ok(comparison.accepts[(order.ok_or(Halt::TooLarge)? as i8 + 1) as usize])
             }
             Formula::Not(operand) => with_stack(|| self.holds(operand)).map(|holds| !holds),
             Formula::Chain(connective, operands) => with_stack(|| {
@@ -134,35 +112,19 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The value of `term`, or `None` if it is too large. Every operand is read either way.
-    fn evaluate(&self, term: &Term) -> Result<Option<IBig>, Halt> {
-        let fold = |operands: &[Term], apply: fn(IBig, IBig) -> IBig| {
+    fn evaluate(&self, term: &Term) -> Result<Value, Halt> {
+        let fold = |operands: &[Term], apply: fn(Value, Value) -> Value| {
             with_stack(|| {
-                operands[1..].iter().try_fold(self.evaluate(&operands[0])?, |left, right| {
-                    Ok(left.zip(self.evaluate(right)?).map(|(left, right)| apply(left, right)).filter(fits))
-                })
+                let first = self.evaluate(&operands[0])?;
+                operands[1..].iter().try_fold(first, |left, right| Ok(apply(left, self.evaluate(right)?)))
             })
         };
         match term {
-            Term::Number(number) => Ok(Some(number.clone())),
-            Term::Variable(variable) => match &self.values[*variable] {
-                Value::Unset => Err(Halt::Unset(*variable)),
-                Value::Number(number) => Ok(Some(number.clone())),
-                Value::TooLarge => Ok(None),
-            },
-            Term::Negated(operand) => Ok(with_stack(|| self.evaluate(operand))?.map(|number| -number)),
+            Term::Number(number) => Ok(Value::Number(number.clone())),
+            Term::Variable(variable) => self.values[*variable].clone().ok_or(Halt::Unset(*variable)),
+            Term::Negated(operand) => Ok(-with_stack(|| self.evaluate(operand))?),
             Term::Sum(operands) => fold(operands, |left, right| left + right),
             Term::Product(operands) => fold(operands, |left, right| left * right),
         }
     }
-}
-
-/// Reads a decimal integer of at most [`MAX_BITS`].
-pub fn parse_number(text: &str) -> Option<IBig> {
-    // A digit is worth more than three bits, so a longer text is refused unread.
-    (text.len() <= MAX_BITS / 3).then(|| text.parse().ok()).flatten().filter(fits)
-}
-
-pub(super) fn fits(number: &IBig) -> bool {
-    number.bit_len() <= MAX_BITS
 }

@@ -14,12 +14,14 @@ mod policy;
 mod program;
 mod stages;
 mod symbolic;
+mod value;
 mod witness;
 
 pub use decide::Checker;
 pub(crate) use facts::GIVEN;
 pub use facts::{Facts, compile_rules};
-pub use machine::{Effect, Halt, MAX_BITS, Machine, Value, parse_number};
+pub use machine::{Effect, Halt, Machine};
+pub use value::{MAX_BITS, Magnitude, Value, parse_number};
 pub use policy::{Policy, Settings};
 pub use program::{Program, StatementId, VariableId};
 pub use stages::{instrumented_text, smt_text};

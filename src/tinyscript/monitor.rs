@@ -4,7 +4,8 @@
 
 use dashu_int::IBig;
 
-use super::machine::{Effect, Halt, Machine, Value};
+use super::machine::{Effect, Halt, Machine};
+use super::value::Value;
 use super::policy::{Claim, Demand};
 use super::program::{Kind, Program, StatementId, VariableId};
 use crate::ids::Table;
@@ -44,7 +45,7 @@ pub enum Ending {
 struct Snapshot {
     at: StatementId,
     moves: u64,
-    values: Table<VariableId, Value>,
+    values: Table<VariableId, Option<Value>>,
     marks: Table<VariableId, Marks>,
 }
 

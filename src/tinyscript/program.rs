@@ -26,7 +26,7 @@ impl VariableId {
 }
 
 /// An expression whose value is an integer. Chains of operators are lists, however long they are.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Term {
     Number(IBig),
     Variable(VariableId),

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::instrument::Suspects;
-use super::machine::{Effect, Machine, Value};
+use super::machine::{Effect, Machine};
+use super::value::Value;
 use super::monitor::{Ending, Fault, Inputs, Monitor};
 use super::policy::{Claim, Demand};
 use super::program::{Program, StatementId, VariableId};
@@ -55,7 +56,7 @@ pub fn witness(program: &Program, demand: &Demand, inputs: Inputs, moves: u64, u
             latest.pop_front();
         }
         let target = program.statements[at].assignment().map(|(target, _)| target);
-        latest.push_back((at, effect, target.map(|target| (target, machine.values()[target].clone()))));
+        latest.push_back((at, effect, target.and_then(|target| Some((target, machine.values()[target].clone()?)))));
     });
     let Ending::Violation(at, fault) = ending else { unreachable!("a run is decided by its inputs") };
     let omitted = monitor.moves() - latest.len() as u64;
@@ -105,8 +106,8 @@ fn tidy(program: &Program, demand: &Demand, mut inputs: Inputs, moves: u64) -> I
 /// What is wrong with the statement at fault, as the rest of a sentence about it.
 fn complaint(program: &Program, demand: &Demand, fault: Fault, machine: &Machine) -> String {
     let state = |claim: &Claim| {
-        let value = |&variable: &VariableId| format!("{} = {}", program.name(variable), machine.values()[variable]);
-        claim.variables.iter().map(value).join(", ")
+        let value = |&variable: &VariableId| Some(format!("{} = {}", program.name(variable), machine.values()[variable].as_ref()?));
+        claim.variables.iter().filter_map(value).join(", ")
     };
     match (fault, demand) {
         (Fault::TooManySteps, _) => format!("is step {}, which is one too many", machine.steps()),

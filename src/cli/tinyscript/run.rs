@@ -31,7 +31,7 @@ pub fn run(path: &Path, flags: &RunFlags) -> Result<Outcome> {
     files::write_output(None, |out| {
         while machine.upcoming().is_some() && problem.is_none() {
             match advance(&program, &mut machine, flags.steps) {
-                Ok(Effect::Printed) => writeln!(out, "{}", machine.values()[VariableId::STDOUT])?,
+                Ok(Effect::Printed) => writeln!(out, "{}", machine.values()[VariableId::STDOUT].iter().format(""))?,
                 Ok(_) => {}
                 Err(diagnostic) => problem = Some(*diagnostic),
             }
@@ -42,7 +42,7 @@ pub fn run(path: &Path, flags: &RunFlags) -> Result<Outcome> {
         return Err(files::rejected(&program.source, &[problem]));
     }
     if machine.upcoming().is_none() {
-        let set = machine.values().iter().skip(1).filter(|(_, value)| **value != Value::Unset);
+        let set = machine.values().iter().skip(1).filter_map(|(variable, value)| Some((variable, value.as_ref()?)));
         let state = set.map(|(variable, value)| format!(", {} = {value}", program.name(variable))).sorted().join("");
         files::print_to_stderr(&format!("ended at step {}{state}", machine.steps()));
     }
@@ -54,12 +54,13 @@ fn advance(program: &Program, machine: &mut Machine, limit: u64) -> Result<Effec
     let error = |message: &str| Diagnostic::error(span, message);
     let too_large = || error(&format!("a number here grows past the limit of {MAX_BITS} bits"));
     let effect = machine.advance();
+    let is_too_large = |variable| matches!(machine.values()[variable], Some(Value::TooLarge(_)));
     Err(Box::new(match effect {
         _ if machine.steps() > limit => {
             error(&format!("the run is still going at the limit of {limit} steps")).with_help("raise it with --steps")
         }
-        Ok(Effect::Assigned(variable)) if machine.values()[variable] == Value::TooLarge => too_large(),
-        Ok(Effect::Printed) if machine.values()[VariableId::STDOUT] == Value::TooLarge => too_large(),
+        Ok(Effect::Assigned(variable)) if is_too_large(variable) => too_large(),
+        Ok(Effect::Printed) if is_too_large(VariableId::STDOUT) => too_large(),
         Ok(effect) => return Ok(effect),
         Err(Halt::TooLarge) => too_large(),
         Err(Halt::Idles) => error("this loop never ends: a pass through it changes nothing"),

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use crate::ids::{Id, id_type};
-use crate::tinyscript::machine::fits;
+use crate::tinyscript::value::fits;
 use crate::tinyscript::program::VariableId;
 
 id_type! {

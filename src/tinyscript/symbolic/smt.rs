@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::graph::{Graph, Known, Node, NodeId};
 use crate::ids::Id;
 use crate::stop::Stop;
-use crate::tinyscript::machine::parse_number;
+use crate::tinyscript::value::parse_number;
 use crate::tinyscript::program::{Program, VariableId};
 
 /// A conversation with Z3.

@@ -116,9 +116,16 @@ fn a_long_run_of_branches_is_decided() {
 }
 
 #[test]
-fn numbers_past_the_size_limit_matter_only_in_guards() {
-    assert_verdicts("runtime", &[], &[("violated", "x := 2; while true do x := x * x done")]);
-    let found = verdict("x := 2; while 1 < x do x := x * x done", "runtime", &["--timeout", "1"]);
+fn numbers_past_the_size_limit_matter_only_in_close_comparisons() {
+    assert_verdicts(
+        "runtime",
+        &[],
+        &[
+            ("violated", "x := 2; while true do x := x * x done"),
+            ("violated", "x := 3; while 1 < x && x == x do x := x * x - x done"),
+        ],
+    );
+    let found = verdict("x := 2; while x < x + 1 do x := x * x done", "runtime", &["--timeout", "1"]);
     assert_eq!(found["verdict"], "unknown");
     assert!(found["reason"].as_str().unwrap().contains("limit of 65536 bits"), "{found}");
 }
