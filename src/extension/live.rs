@@ -17,6 +17,9 @@ use crate::facts::StableIds;
 use crate::stop::Stop;
 use crate::system::System;
 
+/// A round costs far more in a dataflow that must stay current. Past this many, a single run answers.
+const MAX_ROUNDS: u32 = 100_000;
+
 /// Rules that are evaluated again and again, on versions of one system.
 pub struct Live {
     rules: Rules,
@@ -58,7 +61,10 @@ impl Live {
             Some(numbers) => rows::all(feed, system, analysis, numbers)?,
             None => rows::all(feed, system, analysis, &Canonical(system))?,
         }
-        running.advance(&set.program, &given, stop).map_err(|failure| set.explain(failure))?;
+        match running.advance(&set.program, &given, stop) {
+            Err(Failure::Limit(_)) => return self.rules.evaluate(system, analysis, stop),
+            advanced => advanced.map_err(|failure| set.explain(failure))?,
+        }
 
         let canonical = stable.map(|numbers| numbers.to_canonical(system));
         let renumbered = |relation: RelationId, row: &Vec<Cell>| {
@@ -86,7 +92,7 @@ struct Running {
 impl Running {
     fn new(program: &Program) -> Self {
         Self {
-            session: Session::new(program, &datalog::Options::default()),
+            session: Session::new(program, &datalog::Options { max_rounds: MAX_ROUNDS, ..Default::default() }),
             takes_stable_ids: keeps_ids_opaque(program),
             results: vec![BTreeSet::new(); program.relations().len()],
         }

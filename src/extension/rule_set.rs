@@ -23,6 +23,9 @@ pub enum RuleError {
     /// The errors in the first rule file that has some.
     #[error("{}", .1.iter().map(|error| one_line(.0, error)).join("\n"))]
     Located(Box<Source>, Vec<Diagnostic>),
+    /// The signal to stop was due.
+    #[error("the rule files had not finished in time")]
+    Stopped,
     /// A failure that no one place is to blame for.
     #[error("{0}")]
     Other(String),
@@ -138,6 +141,7 @@ impl RuleSet {
     pub(super) fn explain(&self, failure: Failure) -> RuleError {
         match failure {
             Failure::Rule(error) | Failure::Limit(error) => located(&self.sources, vec![*error]),
+            Failure::Stopped => RuleError::Stopped,
             other => RuleError::Other(other.to_string()),
         }
     }

@@ -5,9 +5,9 @@
 use dashu_int::IBig;
 
 use super::machine::{Effect, Halt, Machine};
-use super::value::Value;
 use super::policy::{Claim, Demand};
 use super::program::{Kind, Program, StatementId, VariableId};
+use super::value::Value;
 use crate::ids::Table;
 use crate::stop::Stop;
 

@@ -8,8 +8,8 @@ use nom::character::complete::{digit1, satisfy};
 use nom::combinator::recognize;
 use nom::{IResult, Parser as _};
 
-use super::value::{MAX_BITS, parse_number};
 use super::program::{Comparison, Connective, Formula, Guard, Kind, Program, Statement, StatementId, Term, VariableId};
+use super::value::{MAX_BITS, parse_number};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ids::{Id, Table};
 use crate::source::Source;

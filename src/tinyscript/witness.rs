@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::instrument::Suspects;
 use super::machine::{Effect, Machine};
-use super::value::Value;
 use super::monitor::{Ending, Fault, Inputs, Monitor};
 use super::policy::{Claim, Demand};
 use super::program::{Program, StatementId, VariableId};
+use super::value::Value;
 use crate::report::verdicts::{Event, Trace};
 use crate::stop::Stop;
 
@@ -106,7 +106,9 @@ fn tidy(program: &Program, demand: &Demand, mut inputs: Inputs, moves: u64) -> I
 /// What is wrong with the statement at fault, as the rest of a sentence about it.
 fn complaint(program: &Program, demand: &Demand, fault: Fault, machine: &Machine) -> String {
     let state = |claim: &Claim| {
-        let value = |&variable: &VariableId| Some(format!("{} = {}", program.name(variable), machine.values()[variable].as_ref()?));
+        let value = |&variable: &VariableId| {
+            Some(format!("{} = {}", program.name(variable), machine.values()[variable].as_ref()?))
+        };
         claim.variables.iter().filter_map(value).join(", ")
     };
     match (fault, demand) {

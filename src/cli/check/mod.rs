@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use pidl::Stop;
 use pidl::report::verdicts::{self, Checked, Status};
+use pidl::{Severity, Stop};
 
 use super::input::SystemFlags;
+use super::rules::RuleFlags;
 use super::{Outcome, files};
 
 /// Longer limits would overflow the clock when they are added up.
@@ -37,6 +38,8 @@ pub struct Arguments {
     pub output: Option<PathBuf>,
     #[command(flatten)]
     system: SystemFlags,
+    #[command(flatten)]
+    pub rules: RuleFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -52,7 +55,7 @@ impl Arguments {
         self.format.or_else(by_extension).unwrap_or(Format::Table)
     }
 
-    /// Writes the report that the flags ask for, and returns what the verdicts mean for the exit code.
+    /// Writes the report that the flags ask for, and returns what its contents mean for the exit code.
     pub fn report(&self, checked: &[Checked]) -> Result<Outcome> {
         let path = self.output.as_deref();
         files::refuse_overwriting(path, &self.files)?;
@@ -64,6 +67,9 @@ impl Arguments {
             Format::Json => verdicts::write_json(checked, out),
             Format::Sarif => verdicts::write_sarif(checked, out),
         })?;
+        if checked.iter().flat_map(|file| &file.findings).any(|finding| finding.severity == Severity::Error) {
+            return Ok(Outcome::Violated);
+        }
         Ok(match checked.iter().flat_map(|file| &file.verdicts).map(|verdict| verdict.status).max() {
             None | Some(Status::Proved) => Outcome::Success,
             Some(Status::Unknown) => Outcome::Unknown,
@@ -74,13 +80,15 @@ impl Arguments {
 
 /// A file that cannot be read does not keep the others from being checked.
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    arguments.rules.refuse_shared_folder(arguments.files.len())?;
+    let rules = arguments.rules.load()?;
     let sources: Vec<_> = arguments.files.iter().map(|path| files::read_source(path)).collect();
     let interrupt = Stop::default().child(None);
     let raised = interrupt.clone();
     ctrlc::set_handler(move || raised.raise())?;
     let (mut checked, mut outcome) = (Vec::new(), Outcome::Success);
     for source in sources {
-        match source.and_then(|source| worker::check_file(arguments, source, &interrupt)) {
+        match source.and_then(|source| worker::check_file(arguments, &rules, source, &interrupt)) {
             Ok(file) => checked.push(file),
             Err(error) => {
                 files::report_failure(&error);
@@ -92,13 +100,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     if outcome == Outcome::BadInput && arguments.output.is_some() {
         return Ok(outcome);
     }
-    if checked.iter().any(|file| !file.verdicts.is_empty()) {
+    if checked.iter().any(|file| !file.verdicts.is_empty() || rules.users().is_some()) {
         return Ok(outcome.max(arguments.report(&checked)?));
     }
     checked.iter().for_each(|file| files::print_diagnostics(&file.source, &file.findings));
     anyhow::ensure!(
         checked.is_empty(),
-        "there is nothing to check: write `assert PROPERTY;` in the file, or pass --assert"
+        "there is nothing to check: write `assert PROPERTY;` in the file, or pass --assert or --rules"
     );
     Ok(outcome)
 }

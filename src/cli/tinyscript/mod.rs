@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use pidl::extension::{Extension, RuleSet};
 use pidl::report::verdicts::Checked;
 use pidl::tinyscript::{self, Checker, Facts, Policy, Program, Settings};
 use pidl::{Source, Stop};
 
 pub use self::run::{RunFlags, run};
 use self::z3::Z3;
-use super::{Outcome, check, datalog, files};
+use super::{Outcome, check, datalog, files, rules};
 
 /// `--emit smt` is for reading, so it unrolls less than a check does.
 const EMITTED_DEPTH: u32 = 3;
@@ -96,13 +97,21 @@ pub fn check(arguments: &check::Arguments, flags: &CheckFlags) -> Result<Outcome
         return Ok(Outcome::Success);
     }
 
+    let rules = load_rules(&arguments.rules, jobs.len())?;
     let (mut z3, depth) = (Z3::new(flags.z3.clone()), flags.depth.unwrap_or(Checker::DEFAULT_DEPTH));
     let mut checked = Vec::new();
     for Job { program, policies } in &jobs {
         let facts = Facts { program, settings: &settings, policies };
+        let mut extension = Extension::default();
+        if let Some(rules) = &rules {
+            extension = facts.evaluate(rules, &time_limit()).map_err(rules::explain)?;
+            arguments.rules.write(Some(rules), &extension)?;
+        }
+        let Extension { mut findings, relations } = extension;
+        findings.extend(facts.lints());
         let checker = Checker::new(program, &settings);
         let verdicts = policies.iter().map(|policy| checker.check(policy, depth, &mut z3, &time_limit())).collect();
-        checked.push(Checked { source: program.source.clone(), verdicts, notes: Vec::new(), findings: facts.lints() });
+        checked.push(Checked { source: program.source.clone(), verdicts, notes: Vec::new(), findings, relations });
     }
     arguments.report(&checked)
 }
@@ -122,4 +131,10 @@ pub fn is_program(path: &Path) -> bool {
 fn load(path: &Path) -> Result<Program> {
     let source = files::read_source(path)?;
     Program::parse(source.clone()).map_err(|error| files::rejected(&source, &[*error]))
+}
+
+fn load_rules(flags: &rules::RuleFlags, programs: usize) -> Result<Option<RuleSet>> {
+    flags.refuse_shared_folder(programs)?;
+    let files = flags.read()?;
+    (!files.is_empty()).then(|| tinyscript::compile_rules(files).map_err(rules::explain)).transpose()
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Checked;
+use crate::extension::OutputRelation;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -12,6 +13,7 @@ struct Report<'a> {
     verdicts: Vec<Verdict<'a>>,
     findings: Vec<Finding<'a>>,
     notes: Vec<Note<'a>>,
+    relations: Vec<Relation<'a>>,
 }
 
 #[derive(Serialize)]
@@ -42,10 +44,28 @@ struct Note<'a> {
     text: &'a str,
 }
 
+#[derive(Serialize)]
+pub(super) struct Relation<'a> {
+    file: &'a str,
+    #[serde(flatten)]
+    relation: &'a OutputRelation,
+}
+
+pub(super) fn relations(files: &[Checked]) -> Vec<Relation<'_>> {
+    let each = files.iter().flat_map(|file| file.relations.iter().map(move |relation| (file, relation)));
+    each.map(|(file, relation)| Relation { file: file.source.name(), relation }).collect()
+}
+
 /// Writes one document, in which each entry names its file.
 pub fn write_json(files: &[Checked], out: &mut dyn Write) -> io::Result<()> {
-    let mut report = Report { version: 1, verdicts: Vec::new(), findings: Vec::new(), notes: Vec::new() };
-    for Checked { source, verdicts, notes, findings } in files {
+    let mut report = Report {
+        version: 1,
+        verdicts: Vec::new(),
+        findings: Vec::new(),
+        notes: Vec::new(),
+        relations: relations(files),
+    };
+    for Checked { source, verdicts, notes, findings, .. } in files {
         let file = source.name();
         report.verdicts.extend(verdicts.iter().map(|verdict| {
             let position = verdict.span.map(|span| source.position(span.start));

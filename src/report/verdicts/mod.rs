@@ -12,6 +12,7 @@ pub use self::story::{Story, TooLong};
 pub use self::table::{write_table, write_trace};
 pub use self::wording::{check_assertions, free_names_note};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::extension::OutputRelation;
 use crate::source::Source;
 
 /// The verdicts on one file.
@@ -25,6 +26,8 @@ pub struct Checked {
     pub notes: Vec<String>,
     /// Warnings and lints. JSON and SARIF carry them; beside a table they go to standard error.
     pub findings: Vec<Diagnostic>,
+    /// The outputs of rule files.
+    pub relations: Vec<OutputRelation>,
 }
 
 /// What became of a property. The order is that of precedence for the exit code.

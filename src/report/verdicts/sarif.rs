@@ -27,6 +27,7 @@ pub fn write_sarif(files: &[Checked], out: &mut dyn Write) -> io::Result<()> {
             "tool": { "driver": { "name": "pidl", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
             "columnKind": "unicodeCodePoints",
             "results": results,
+            "properties": { "relations": super::json::relations(files) },
         }],
     });
     serde_json::to_writer_pretty(&mut *out, &log)?;

@@ -6,6 +6,8 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::{Checked, Event, Status, Trace};
+use crate::diagnostic::Severity;
+use crate::report::Layout;
 use crate::source::Source;
 
 /// Everything under a verdict lines up with its property.
@@ -28,13 +30,18 @@ pub fn write_table(files: &[Checked], colour: bool, out: &mut dyn Write) -> io::
                 write_trace(&file.source, trace, INDENT, colour, out)?;
             }
         }
+        Layout { colour, rows: usize::MAX, ..Layout::default() }.write_relations(&file.relations, out)?;
         writeln!(out)?;
     }
     let counts = files.iter().flat_map(|file| &file.verdicts).counts_by(|verdict| verdict.status.as_str());
     let totals = [Status::Proved, Status::Violated, Status::Unknown]
         .into_iter()
         .filter_map(|status| Some(format!("{} {}", counts.get(status.as_str())?, status.as_str())));
-    writeln!(out, "{}", totals.format(", "))
+    let findings = files.iter().flat_map(|file| &file.findings);
+    let errors = findings.filter(|finding| finding.severity == Severity::Error).count();
+    let errors =
+        (errors > 0 || counts.is_empty()).then(|| format!("{errors} error{}", if errors == 1 { "" } else { "s" }));
+    writeln!(out, "{}", totals.chain(errors).format(", "))
 }
 
 /// Writes a run as numbered steps, each with the positions of what takes part in it.

@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use crate::ids::{Id, id_type};
-use crate::tinyscript::value::fits;
 use crate::tinyscript::program::VariableId;
+use crate::tinyscript::value::fits;
 
 id_type! {
     /// An expression. Its operands have smaller ids.

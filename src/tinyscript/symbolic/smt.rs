@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::graph::{Graph, Known, Node, NodeId};
 use crate::ids::Id;
 use crate::stop::Stop;
-use crate::tinyscript::value::parse_number;
 use crate::tinyscript::program::{Program, VariableId};
+use crate::tinyscript::value::parse_number;
 
 /// A conversation with Z3.
 pub trait Solver {

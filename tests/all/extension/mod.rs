@@ -1,6 +1,7 @@
 //! Rule files: what they read, what they add, and how bad ones are refused.
 
 mod checks;
+mod command;
 mod live;
 mod reference;
 mod relations;

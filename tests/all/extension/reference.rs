@@ -13,3 +13,12 @@ fn the_page_of_relations_is_current() {
     }
     assert!(read_to_string(path).unwrap() == page, "docs/relations.md is stale: run `make docs`");
 }
+
+#[test]
+fn the_rules_in_the_manual_are_those_of_the_files() {
+    let files = ["rules/checks/unreceived-message.dl", "examples/rules/busy.dl", "examples/rules/leaked-log.dl"];
+    let page = read_to_string(project_path("docs/rules.md")).unwrap();
+    for (quoted, file) in itertools::zip_eq(page.split("```prolog\n").skip(1), files) {
+        assert!(read_to_string(project_path(file)).unwrap().contains(quoted.split("```").next().unwrap()), "{file}");
+    }
+}
