@@ -19,6 +19,14 @@ const MAX_STORE_SIZE: usize = 1 << 20;
 /// A smaller system is done before a second thread could start.
 pub const MIN_AGENTS_FOR_THREADS: usize = 500;
 
+/// Starting a rule engine costs about as much as running it on this many agents.
+const AGENTS_PER_RUN: usize = 300;
+
+/// Whether running rules on each of `parts` is much less work than running them once on `whole`.
+pub(super) fn are_few<'a>(parts: impl Iterator<Item = &'a Shape>, whole: &Core) -> bool {
+    4 * (AGENTS_PER_RUN + parts.map(|part| AGENTS_PER_RUN + part.agents.len()).sum::<usize>()) <= whole.agents.len()
+}
+
 /// Speeds up the analysis of a system that is like the last one. It never changes a result, and
 /// keeps only the parts of the last system.
 #[derive(Debug, Default)]
@@ -28,11 +36,11 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// The result of each part. Parts that are built alike share one.
+    /// The result of each part. Parts that are built alike share one. `flow` gives that of all of `core`.
     pub(super) fn refine(
         &mut self,
         core: &Core,
-        flow: &Flow,
+        flow: impl FnOnce() -> Flow,
         parts: &Parts,
         options: &Options,
     ) -> Table<PartId, Arc<Refined>> {
@@ -45,10 +53,15 @@ impl Cache {
             class
         };
         let classes: Vec<usize> = parts.ids().map(classify).collect();
+        let missing = distinct.keys().filter(|key| !self.parts.contains_key(*key));
+        let whole = (!are_few(missing.map(|(shape, _)| shape), core)).then(flow);
         let counted: Vec<_> = self.parts.values().filter_map(|refined| refined.counted.clone()).collect();
         let refine = |(key, part): ((Shape, Options), PartId)| {
             let refined = self.parts.get(&key).cloned().unwrap_or_else(|| {
-                let (core, flow) = (Core::new(key.0.clone()), parts.flow(flow, part));
+                let core = Core::new(key.0.clone());
+                let flow = whole
+                    .as_ref()
+                    .map_or_else(|| Flow::new(&core, key.1.free, &key.1.known), |flow| parts.flow(flow, part));
                 Arc::new(self.with_store(|store| Refined::new(core, flow, &key.1, store, &counted)))
             });
             (key, refined)

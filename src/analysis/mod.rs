@@ -52,19 +52,22 @@ pub struct Analysis {
 impl Analysis {
     /// Analyses `core`.
     pub fn new(core: &Core, options: &Options) -> Self {
-        Self::from_flow(core, Flow::new(core, options.free, &options.known), options, &mut Cache::default())
+        Self::reusing(core, options, &mut Cache::default(), || Flow::new(core, options.free, &options.known))
     }
 
-    /// Refines `flow`, which must be that of `core` under the same options.
-    pub fn from_flow(core: &Core, flow: Flow, options: &Options, cache: &mut Cache) -> Self {
+    /// Analyses `core`, taking what it can from `cache`, and leaving its own results there.
+    ///
+    /// `flow` must give the flow of `core` under `options`. It is not called if only a few small parts are new.
+    pub fn reusing(core: &Core, options: &Options, cache: &mut Cache, flow: impl FnOnce() -> Flow) -> Self {
         let mut options = options.clone();
         options.known.retain(|_| options.free.has_intruder());
         options.known.sort_unstable();
         options.known.dedup();
-        if options.passes.markers || options.passes.counting {
-            let refinement = Refinement::new(core, &flow, &options, cache);
+        if options.passes.refine_flow() {
+            let refinement = Refinement::new(core, flow, &options, cache);
             return Self::refined(core, options, refinement);
         }
+        let flow = flow();
         let bounds = refine::intervals(core, &flow, |_| true, |_| None);
         Self::of(options, flow, bounds, None)
     }
@@ -178,6 +181,11 @@ impl Analysis {
     /// [`Analysis::notes`], and where a budget cut the search for [`Analysis::instance_bounds`].
     pub fn notes_with_instances(&self) -> Vec<Note> {
         self.refinement.as_ref().map_or_else(Vec::new, |refinement| refinement.notes(true))
+    }
+
+    /// One of each kind of part, as a system of its own with its analysis, if they are far less than `core`.
+    pub(crate) fn few_parts(&self, core: &Core) -> Option<Vec<(&Core, Analysis)>> {
+        self.refinement.as_ref()?.few_parts(core)
     }
 
     fn meetings_by_agent(&self, core: &Core) -> &Groups<AgentId, u32> {

@@ -28,6 +28,13 @@ impl Default for Passes {
     }
 }
 
+impl Passes {
+    /// Whether anything runs after flow. If not, the default lints do not run either.
+    pub fn refine_flow(self) -> bool {
+        self.markers || self.counting
+    }
+}
+
 impl Options {
     /// Whether the intruder is told every name of this restriction.
     pub fn is_known(&self, name: VarId) -> bool {

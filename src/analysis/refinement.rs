@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::cache::MIN_AGENTS_FOR_THREADS;
+use super::cache::{MIN_AGENTS_FOR_THREADS, are_few};
 use super::parts::{PartId, Parts};
 use super::refine::Refined;
 use super::{Analysis, Cache, Interval, Loss, Meeting, Note, Options, Reason, Sum};
@@ -31,7 +31,7 @@ pub struct Refinement {
 }
 
 impl Refinement {
-    pub fn new(core: &Core, flow: &Flow, options: &Options, cache: &mut Cache) -> Self {
+    pub fn new(core: &Core, flow: impl FnOnce() -> Flow, options: &Options, cache: &mut Cache) -> Self {
         let parts = Parts::new(core, options);
         let results = cache.refine(core, flow, &parts, options);
         Self::of(parts, results)
@@ -129,6 +129,12 @@ impl Refinement {
         })
     }
 
+    pub fn few_parts(&self, core: &Core) -> Option<Vec<(&Core, Analysis)>> {
+        let distinct = self.results.values().iter().unique_by(|refined| Arc::as_ptr(refined)).collect_vec();
+        are_few(distinct.iter().map(|refined| &*refined.core), core)
+            .then(|| distinct.into_iter().map(|refined| (&refined.core, Self::alone(refined))).collect())
+    }
+
     pub fn notes(&self, of_instances: bool) -> Vec<Note> {
         let mut notes = BTreeMap::new();
         for (part, refined) in self.results.iter().filter(|(_, refined)| !refined.core.agents.is_empty()) {
@@ -164,9 +170,14 @@ impl Refinement {
             if !is_wanted || core.agents.len() > MAX_AGENTS_FOR_INSTANCES {
                 return InstanceBounds { bounds: Vec::new(), complete: !is_wanted };
             }
-            let alone = Self::of(Parts::whole(core), vec![refined.clone()].into());
-            instance_bounds(core, &Analysis::refined(core, options.clone(), alone))
+            instance_bounds(core, &Self::alone(refined))
         })
+    }
+
+    /// The analysis of one part, as if it were the whole system.
+    fn alone(refined: &Arc<Refined>) -> Analysis {
+        let refinement = Self::of(Parts::whole(&refined.core), vec![refined.clone()].into());
+        Analysis::refined(&refined.core, refined.options.clone(), refinement)
     }
 
     fn of(parts: Parts, results: Table<PartId, Arc<Refined>>) -> Self {

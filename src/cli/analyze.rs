@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use pidl::analysis::{Analysis, Cache, Options, Passes};
 use pidl::extension::{Extension, Rules};
-use pidl::flow::Flow;
+use pidl::flow::{Engine, Flow};
 use pidl::report::analysis::Report;
 use pidl::{Stop, System};
 
@@ -135,11 +135,19 @@ fn analyse(arguments: &Arguments, file: &Path, rules: &Rules, progress: &Progres
     let known = rules.known(&system, arguments.system.free(), &Stop::default()).map_err(explain)?;
     let options = Options { free: arguments.system.free(), passes: arguments.passes.passes(), known };
     let engine = arguments.engine.engine()?;
-    let Some(flow) = progress.phase("flow", || Flow::on(&system.core, options.free, &options.known, &engine))? else {
-        return Ok(None);
-    };
+    // Another engine runs on the whole system, whether that is needed or not: it was asked for.
+    let mut ready = None;
+    if !matches!(engine, Engine::Ascent) {
+        let Some(flow) = progress.phase("flow", || Flow::on(&system.core, options.free, &options.known, &engine))?
+        else {
+            return Ok(None);
+        };
+        ready = Some(flow);
+    }
+    let flow =
+        || ready.unwrap_or_else(|| progress.phase("flow", || Flow::new(&system.core, options.free, &options.known)));
     let analysis = progress
-        .phase("markers and counting", || Analysis::from_flow(&system.core, flow, &options, &mut Cache::default()));
+        .phase("markers and counting", || Analysis::reusing(&system.core, &options, &mut Cache::default(), flow));
     let extension =
         progress.phase("rules", || rules.evaluate(&system, &analysis, &Stop::default())).map_err(explain)?;
     arguments.rules.write(rules.users(), &extension)?;

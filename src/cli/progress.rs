@@ -1,5 +1,6 @@
 //! Shows which phase is running when work takes long, and how long each one took.
 
+use std::cell::Cell;
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
@@ -15,6 +16,8 @@ const TICK: Duration = Duration::from_millis(100);
 /// The phases of one piece of work. Dropping it clears the bar.
 pub struct Progress {
     timings: bool,
+    /// The time of all phases that have ended.
+    timed: Cell<Duration>,
     bar: ProgressBar,
     /// The thread that draws the bar, and the channel whose closing ends it.
     drawer: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
@@ -40,16 +43,20 @@ impl Progress {
             };
             (sender, thread::spawn(draw))
         });
-        Self { timings, bar, drawer }
+        Self { timings, timed: Cell::default(), bar, drawer }
     }
 
+    /// Runs `work`. Its time is without that of the phases inside it.
     pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let (outer, started, timed_before) = (self.bar.message(), Instant::now(), self.timed.get());
         self.bar.set_message(name);
-        let started = Instant::now();
         let result = work();
+        let own = started.elapsed().saturating_sub(self.timed.get() - timed_before);
+        self.timed.set(self.timed.get() + own);
+        self.bar.set_message(outer);
         self.bar.inc(1);
         if self.timings {
-            let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+            let milliseconds = own.as_secs_f64() * 1e3;
             self.bar.suspend(|| files::print_to_stderr(&format!("{name:<22} {milliseconds:>10.1} ms")));
         }
         result

@@ -27,7 +27,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::facts;
 use crate::source::Source;
 use crate::stop::Stop;
-use crate::system::{Binder, FreeNames, System, VarId};
+use crate::system::{Binder, Core, FreeNames, System, VarId};
 
 /// What users' rules may read, and then what they may add to.
 const GIVEN: [Given; 4] = [
@@ -95,8 +95,10 @@ impl Rules {
     }
 
     fn with_lints(&self, mut extension: Extension, system: &System, analysis: &Analysis) -> Extension {
-        extension.findings.extend(lints(system, analysis));
         let options = analysis.options();
+        if options.passes.refine_flow() {
+            extension.findings.extend(lints(system, analysis));
+        }
         if self.users().is_some_and(declares_knowledge) && (options.known.is_empty() || !options.free.has_intruder()) {
             let why = if options.free.has_intruder() { "it names no restriction" } else { "there is no intruder" };
             let message = format!("the relation `known` has no effect, because {why}");
@@ -111,13 +113,26 @@ impl Rules {
 fn lints(system: &System, analysis: &Analysis) -> Vec<Diagnostic> {
     let (program, numbers) = (builtin::LINTS.program(), Canonical(system));
     let relation = |name| program.relation(name).expect("the lints declare it");
+    let run_on = |fill: &dyn Fn(&mut Feed)| {
+        builtin::LINTS.run(Feed::collect(program, fill).0).expect("the lints apply no function that can fail")
+    };
+    // What the lints mention depends on one part alone, so one clean part vouches for all that are built alike.
+    let is_clean = |(core, analysis): &(&Core, Analysis)| {
+        let found = run_on(&|feed| {
+            rows::of_core(feed, core, analysis.options().free, &facts::Labels);
+            rows::of_analysis(feed, core, analysis, &facts::Labels);
+        });
+        found.rows(relation("mentioned")).next().is_none()
+    };
+    if analysis.few_parts(&system.core).is_some_and(|parts| parts.iter().all(is_clean)) {
+        return Vec::new();
+    }
     let run = |spelled: &[VarId]| {
-        let (database, ()) = Feed::collect(program, |feed| {
+        run_on(&|feed| {
             let is_spelled = |variable| spelled.binary_search(&variable).is_ok();
             rows::of_system(feed, system, analysis.options().free, &numbers, is_spelled);
-            rows::of_analysis(feed, system, analysis, &numbers);
-        });
-        builtin::LINTS.run(database).expect("the lints apply no function that can fail")
+            rows::of_analysis(feed, &system.core, analysis, &numbers);
+        })
     };
     let variable = |row: Vec<Value>| numbers.variable_at(row[0]);
     let mentioned: Vec<_> = run(&[]).rows(relation("mentioned")).filter_map(variable).collect();

@@ -8,7 +8,7 @@ use super::rule_set::RuleError;
 use crate::analysis::{Analysis, Meeting};
 use crate::datalog::Value;
 use crate::facts::{self, Numbering};
-use crate::system::{AgentId, Binder, Form, FreeNames, System, VarId};
+use crate::system::{AgentId, Binder, Core, Form, FreeNames, System, VarId};
 
 /// The most rows that `meets` may have.
 const MAX_MEETINGS: usize = 10_000_000;
@@ -16,8 +16,18 @@ const MAX_MEETINGS: usize = 10_000_000;
 /// Feeds every relation that is wanted.
 pub fn all(feed: &mut Feed, system: &System, analysis: &Analysis, numbers: &impl Numbering) -> Result<(), RuleError> {
     of_system(feed, system, analysis.options().free, numbers, |_| true);
-    of_analysis(feed, system, analysis, numbers);
+    of_analysis(feed, &system.core, analysis, numbers);
     of_meetings(feed, system, analysis, numbers)
+}
+
+/// Feeds the base relations.
+pub fn of_core(feed: &mut Feed, core: &Core, free: FreeNames, numbers: &impl Numbering) {
+    let base = facts::RELATIONS.map(|name| feed.wanted(name));
+    facts::each_row(core, free, &[], numbers, |relation, row| {
+        if let Some(relation) = base[relation as usize] {
+            feed.add(relation, &row.iter().map(|&value| number(value)).collect::<SmallVec<[Value; 4]>>());
+        }
+    });
 }
 
 /// Feeds the base relations, and how the system is written.
@@ -28,13 +38,7 @@ pub fn of_system(
     numbers: &impl Numbering,
     is_spelled: impl Fn(VarId) -> bool,
 ) {
-    let base = facts::RELATIONS.map(|name| feed.wanted(name));
-    facts::each_row(&system.core, free, &[], numbers, |relation, row| {
-        if let Some(relation) = base[relation as usize] {
-            feed.add(relation, &row.iter().map(|&value| number(value)).collect::<SmallVec<[Value; 4]>>());
-        }
-    });
-
+    of_core(feed, &system.core, free, numbers);
     let (core, written) = (&system.core, &system.written);
     let in_form = |form| written.agents.iter().filter(move |(_, agent)| agent.form == form).map(|(id, _)| id);
     let defined = in_form(Form::Definition).map(|agent| core.agents[agent].channel);
@@ -53,8 +57,7 @@ pub fn of_system(
 }
 
 /// Feeds the results that are about one agent, block or variable.
-pub fn of_analysis(feed: &mut Feed, system: &System, analysis: &Analysis, numbers: &impl Numbering) {
-    let core = &system.core;
+pub fn of_analysis(feed: &mut Feed, core: &Core, analysis: &Analysis, numbers: &impl Numbering) {
     feed.numbers("reachable", core.agents.ids().filter(|&id| analysis.is_reachable(id)).map(|id| [numbers.agent(id)]));
     feed.numbers("starts", core.blocks.ids().filter(|&id| analysis.starts(id)).map(|id| [numbers.block(id)]));
     let held = |id: VarId| analysis.holds(id).iter().map(move |&name| [id, name].map(|id| numbers.variable(id)));

@@ -1,27 +1,39 @@
 //! Hands the ids of one revision on to the next.
 
-use super::matching::Matching;
+use super::Snapshot;
+use super::matching::{Fingerprints, Matching};
 use crate::facts::StableIds;
 use crate::ids::{Id, Table};
+use crate::system::System;
 
-/// The ids for a new revision. `next_agent` is the least agent id that was never given out.
+/// How a revision relates to the last one, and its ids.
 ///
 /// Users see the ids of agents, so those are never given twice. The others are, which keeps them dense.
-pub fn carry_over(old: &StableIds, matching: &Matching, next_agent: &mut u32) -> StableIds {
-    let fresh_agent = || {
-        *next_agent += 1;
-        *next_agent - 1
-    };
-    StableIds {
-        agents: inherit(&old.agents, &matching.agents, std::iter::repeat_with(fresh_agent)),
-        variables: inherit(&old.variables, &matching.variables, unused(&old.variables)),
-        blocks: inherit(&old.blocks, &matching.blocks, unused(&old.blocks)),
-    }
+pub struct Identity {
+    pub fingerprints: Fingerprints,
+    pub matching: Matching,
+    pub ids: StableIds,
+    /// The least agent id that was never given out.
+    pub next_agent: u32,
 }
 
-/// The ids before the first revision: those of the intruder and the root.
-pub fn initial() -> StableIds {
-    StableIds { agents: Table::default(), variables: vec![0].into(), blocks: vec![0].into() }
+impl Identity {
+    pub fn new(system: &System, last: Option<&Snapshot>, next_agent: u32) -> Self {
+        let fingerprints = Fingerprints::new(system);
+        // Before the first revision, only the intruder and the root have ids.
+        let initial = StableIds { agents: Table::default(), variables: vec![0].into(), blocks: vec![0].into() };
+        let (matching, old) = match last {
+            Some(last) => (Matching::new([&last.system, system], [&last.fingerprints, &fingerprints]), &last.ids),
+            None => (Matching::fresh(system), &initial),
+        };
+        let mut fresh_agents = next_agent..;
+        let ids = StableIds {
+            agents: inherit(&old.agents, &matching.agents, &mut fresh_agents),
+            variables: inherit(&old.variables, &matching.variables, unused(&old.variables)),
+            blocks: inherit(&old.blocks, &matching.blocks, unused(&old.blocks)),
+        };
+        Self { fingerprints, matching, ids, next_agent: fresh_agents.start }
+    }
 }
 
 fn inherit<K: Id>(

@@ -15,11 +15,12 @@ mod change;
 mod ids;
 mod matching;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use change::Change;
-use matching::{Fingerprints, Matching};
+use ids::Identity;
+use matching::Fingerprints;
 
 use crate::analysis::{Analysis, Cache, Interval, Options, Passes};
 use crate::extension::{Extension, Live, RuleError, Rules};
@@ -29,7 +30,7 @@ use crate::markers::Markers;
 use crate::report::analysis::{Interaction, Report};
 use crate::report::verdicts::{Verdict, check_assertions};
 use crate::syntax::Dialect;
-use crate::system::{AgentId, FreeNames, System};
+use crate::system::{AgentId, FreeNames, System, VarId};
 use crate::{Diagnostic, Source, Stop};
 
 /// What stays the same for all revisions.
@@ -114,20 +115,22 @@ impl Session {
     pub fn update(&mut self, source: Source) -> Result<Change, Refusal> {
         let (Settings { dialect, free, passes, markers, timeout }, stop) = (self.settings, Stop::default());
         let system = System::parse(source, dialect).map_err(Refusal::Text)?;
-        let fingerprints = Fingerprints::new(&system);
-        let matching = match &self.last {
-            Some(last) => Matching::new([&last.system, &system], [&last.fingerprints, &fingerprints]),
-            None => Matching::fresh(&system),
-        };
-        let ids = ids::carry_over(
-            self.last.as_ref().map_or(&ids::initial(), |last| &last.ids),
-            &matching,
-            &mut self.next_agent,
-        );
-
         let options = Options { free, passes, known: self.rules().known(&system, free, &stop)? };
-        let flow = self.flow.update(&system.core, &options.known, &ids);
-        let analysis = Analysis::from_flow(&system.core, flow, &options, &mut self.cache);
+        let (last, next_agent) = (self.last.as_deref(), self.next_agent);
+        let identity = OnceLock::new();
+        let identify = || identity.get_or_init(|| Identity::new(&system, last, next_agent));
+        // Ids are needed by the dataflow, if that runs at all, and otherwise not before the end.
+        let analysis = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                identify();
+                // The first name that is asked for ranks them all.
+                system.name(VarId::INTRUDER);
+            });
+            let flow = || self.flow.update(&system.core, &options.known, &identify().ids);
+            Analysis::reusing(&system.core, &options, &mut self.cache, flow)
+        });
+        let Identity { fingerprints, matching, ids, next_agent } = identity.into_inner().expect("the thread has ended");
+        self.next_agent = next_agent;
         let extension = self.rules.update(&system, &analysis, &ids, &stop)?;
         let verdicts = check_assertions(&system, &analysis, timeout, &stop).map_err(Refusal::Text)?;
 
