@@ -171,9 +171,10 @@ impl Parts {
         }
     }
 
-    /// Those of `names` that the intruder's part has, if that is `part`, in its ids.
+    /// Those of `names` that `part` has, in its ids. The intruder must know them all, so only its own name is in every part.
     pub fn exposed(&self, names: &[VarId], part: PartId) -> Vec<VarId> {
-        names.iter().filter(|_| part == PartId::EXPOSED).map(|&name| self.variables.local(name).1).collect()
+        let in_part = names.iter().take_while(|&&name| part == PartId::EXPOSED || name == VarId::INTRUDER);
+        in_part.map(|&name| self.variables.local(name).1).collect()
     }
 
     /// What `flow` says of `part`, in its ids.

@@ -130,7 +130,8 @@ impl Watch<'_> {
                 Revision { number, time, change }.write_text(layout, out)?;
                 if !report.verdicts.is_empty() {
                     let (source, verdicts) = (report.system.source.clone(), report.verdicts.to_vec());
-                    let checked = Checked { source, verdicts, notes: Vec::new(), findings: Vec::new() };
+                    let checked =
+                        Checked { source, verdicts, notes: Vec::new(), findings: Vec::new(), relations: Vec::new() };
                     verdicts::write_table(&[checked], layout.colour, out)?;
                     writeln!(out)?;
                 }
