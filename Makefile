@@ -1,4 +1,4 @@
-.PHONY: build test docs lint
+.PHONY: build test test-page lint-page docs lint
 
 build:
 	cargo build --release
@@ -19,6 +19,25 @@ target/z3/bin/z3:
 docs:
 	PIDL_UPDATE_DOCS=1 cargo test --test all extension::reference
 
-lint:
+lint: lint-page
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
+
+PAGE_TOOLS = tests/browser/node_modules/.bin
+PAGE_SCRIPTS = src/report/html/assets/*.js tests/browser/*.js
+CHROMIUM ?= $(shell command -v chromium)
+
+$(PAGE_TOOLS): tests/browser/package-lock.json
+	npm ci --prefix tests/browser --no-audit --no-fund
+	touch $@
+
+lint-page: $(PAGE_TOOLS)
+	$(PAGE_TOOLS)/tsc -p tests/browser
+	$(PAGE_TOOLS)/eslint -c tests/browser/eslint.config.js $(PAGE_SCRIPTS)
+	$(PAGE_TOOLS)/prettier --check --print-width 120 $(PAGE_SCRIPTS)
+
+# Without a Chromium, Playwright unpacks its own into the user's cache.
+test-page: $(PAGE_TOOLS)
+	$(if $(CHROMIUM),,$(PAGE_TOOLS)/playwright-core install --only-shell chromium)
+	cargo build
+	CHROMIUM='$(CHROMIUM)' node --test tests/browser/page.test.js

@@ -7,6 +7,7 @@ use pidl::analysis::{Analysis, Cache, Options, Passes};
 use pidl::extension::{Extension, Rules};
 use pidl::flow::{Engine, Flow};
 use pidl::report::analysis::Report;
+use pidl::report::verdicts::Verdict;
 use pidl::{Stop, System};
 
 use super::datalog::EngineFlags;
@@ -17,7 +18,7 @@ use super::rules::{RuleFlags, explain};
 use super::{Outcome, files};
 
 /// The phases of one file, with its report.
-const PHASES: u64 = 5;
+const PHASES: u64 = 6;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -79,6 +80,7 @@ struct Analysed {
     system: System,
     analysis: Analysis,
     extension: Extension,
+    verdicts: Vec<Verdict>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
@@ -93,7 +95,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let rules = arguments.rules.load()?;
 
     let mut progress = Progress::new(PHASES * arguments.files.len() as u64, arguments.timings);
-    let results: Vec<_> = arguments.files.iter().map(|file| analyse(arguments, file, &rules, &progress)).collect();
+    let results: Vec<_> =
+        arguments.files.iter().map(|file| analyse(arguments, file, format, &rules, &progress)).collect();
     if path.is_none() || results.iter().any(Result::is_err) {
         progress.hide();
     }
@@ -106,11 +109,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         return Ok(outcome);
     }
 
-    let reports = analysed.iter().map(|Analysed { system, analysis, extension }| Report {
+    let reports = analysed.iter().map(|Analysed { system, analysis, extension, verdicts }| Report {
         system,
         analysis,
         extension,
-        verdicts: &[],
+        verdicts,
     });
     progress.phase("report", || {
         files::write_output(path, |out| {
@@ -130,7 +133,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 }
 
 /// Gives `None` on a process of a cluster that is not the one to report.
-fn analyse(arguments: &Arguments, file: &Path, rules: &Rules, progress: &Progress) -> Result<Option<Analysed>> {
+fn analyse(
+    arguments: &Arguments,
+    file: &Path,
+    format: Format,
+    rules: &Rules,
+    progress: &Progress,
+) -> Result<Option<Analysed>> {
     let system = progress.phase("parse", || arguments.system.load(file))?;
     let known = rules.known(&system, arguments.system.free(), &Stop::default()).map_err(explain)?;
     let options = Options { free: arguments.system.free(), passes: arguments.passes.passes(), known };
@@ -151,5 +160,6 @@ fn analyse(arguments: &Arguments, file: &Path, rules: &Rules, progress: &Progres
     let extension =
         progress.phase("rules", || rules.evaluate(&system, &analysis, &Stop::default())).map_err(explain)?;
     arguments.rules.write(rules.users(), &extension)?;
-    Ok(Some(Analysed { system, analysis, extension }))
+    let verdicts = progress.phase("assertions", || format.verdicts(&system, &analysis))?;
+    Ok(Some(Analysed { system, analysis, extension, verdicts }))
 }

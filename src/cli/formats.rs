@@ -2,13 +2,23 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use clap::ValueEnum;
 use pidl::report::Layout;
 use pidl::report::analysis::json::Json;
 use pidl::report::analysis::{Report, write_summary, write_table};
+use pidl::report::dot::write_dot;
+use pidl::report::html::write_html;
+use pidl::report::verdicts::{Verdict, check_assertions};
+use pidl::{Analysis, Stop, System};
 
 use super::files;
+
+/// The time that a page gives to each of its assertions, and to all of them.
+const ASSERTION_TIME: Duration = Duration::from_secs(2);
+const ALL_ASSERTIONS_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -18,6 +28,10 @@ pub enum Format {
     Summary,
     /// Everything, on one line for each file
     Json,
+    /// One interactive page, with the verdicts on the file's assertions
+    Html,
+    /// The communication graph, for Graphviz
+    Dot,
 }
 
 #[derive(clap::Args, Clone)]
@@ -40,6 +54,16 @@ impl Format {
     /// Whether reports can follow one another in one output.
     pub fn holds_several_files(self) -> bool {
         matches!(self, Format::Table | Format::Summary | Format::Json)
+    }
+
+    /// Decides the assertions of `system`, if the report shows them.
+    pub fn verdicts(self, system: &System, analysis: &Analysis) -> Result<Vec<Verdict>> {
+        if self != Format::Html {
+            return Ok(Vec::new());
+        }
+        let stop = Stop::default().child(Some(Instant::now() + ALL_ASSERTIONS_TIME));
+        let verdicts = check_assertions(system, analysis, ASSERTION_TIME, &stop);
+        verdicts.map_err(|errors| files::rejected(&system.source, &errors))
     }
 
     /// Whether the report holds the findings, so that they need not be printed beside it.
@@ -68,6 +92,8 @@ impl DetailFlags {
             Format::Table => write_table(report, self.layout(path), out),
             Format::Summary => write_summary(report, out),
             Format::Json => Json { report, markers: self.markers }.write(out),
+            Format::Html => write_html(report, out),
+            Format::Dot => write_dot(report, out),
         }
     }
 }

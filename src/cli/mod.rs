@@ -4,6 +4,7 @@ mod analyze;
 mod check;
 mod completions;
 mod datalog;
+mod explain;
 mod files;
 mod fmt;
 mod formats;
@@ -53,6 +54,8 @@ enum Command {
     },
     /// Analyse a system again at each save, and show what changed
     Watch(watch::Arguments),
+    /// Say why a name may reach a variable, how it escapes, or what bounds an agent
+    Explain(explain::Arguments),
     /// Print a random run of a system
     Simulate(simulate::Arguments),
     /// Print a system in pidl's notation
@@ -95,6 +98,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Check { arguments, .. } => check::run(&arguments),
         Command::Watch(arguments) => watch::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Facts(arguments) if tinyscript::is_program(&arguments.file) => tinyscript::facts(&arguments),

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::evaluate::Evaluator;
-use super::row::Row;
+pub use super::row::Row;
 use super::worklist::{Derived, Worklist};
 use super::{Database, Program, RelationId};
 
@@ -37,7 +37,9 @@ pub struct Inference {
 
 impl Provenance {
     /// Runs `program`, whose rules must be joins and conditions, with no negation or aggregate.
-    pub fn new(program: &Program, database: Database) -> Self {
+    ///
+    /// A derived row of a relation is dropped unless `keep` accepts it.
+    pub fn new(program: &Program, database: Database, keep: impl Fn(RelationId, &Row) -> bool) -> Self {
         let tables = program.plan.tables.iter().enumerate();
         let steps = tables.flat_map(|(table, planned)| planned.steps.iter().map(move |step| (table, step)));
         let mut worklist = Worklist::new(steps, |_| false, &Arc::new(Evaluator::new(database.symbols)));
@@ -48,6 +50,9 @@ impl Provenance {
         while let Some(id) = queue.pop_front() {
             let (RelationId(table), row) = found.row(id);
             worklist.give(table, &row.clone(), id, |Derived { table, rule, row, notes }| {
+                if table < found.relations && !keep(RelationId(table), &row) {
+                    return;
+                }
                 let next = found.rows.len() as RowId;
                 found.rows.entry((table, row)).or_insert_with(|| {
                     // A row of an intermediate table is no inference of its own, so it adds no height.
@@ -73,14 +78,19 @@ impl Provenance {
         (RelationId(*table), row)
     }
 
+    /// The last inference that leads to `conclusion`, unless that row is given.
+    pub fn inference(&self, conclusion: RowId) -> Option<Inference> {
+        let origin = self.rows[conclusion as usize]?;
+        Some(Inference { rule: origin.rule as usize, conclusion, premises: self.premises(origin) })
+    }
+
     /// The inferences that lead to `goal`, each after those for its premises. A given row needs none.
     pub fn derivation(&self, goal: RowId) -> Vec<Inference> {
         let (mut inferences, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![goal]);
         while let Some(conclusion) = pending.pop() {
-            if let Some(origin) = self.rows[conclusion as usize].filter(|_| seen.insert(conclusion)) {
-                let premises = self.premises(origin);
-                pending.extend(&premises);
-                inferences.push(Inference { rule: origin.rule as usize, conclusion, premises });
+            if let Some(inference) = self.inference(conclusion).filter(|_| seen.insert(conclusion)) {
+                pending.extend(&inference.premises);
+                inferences.push(inference);
             }
         }
         inferences.sort_unstable_by_key(|inference| inference.conclusion);

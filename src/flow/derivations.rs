@@ -49,7 +49,7 @@ pub enum Part {
 impl Derivations {
     /// Runs the flow rules as [`Flow::new`](super::Flow::new) does, and remembers their reasons.
     pub fn new(core: &Core, free: FreeNames, known: &[VarId]) -> Self {
-        Self(Provenance::new(FLOW.program(), facts::database(FLOW.program(), core, free, known, &Labels)))
+        Self(Provenance::new(FLOW.program(), facts::database(FLOW.program(), core, free, known, &Labels), |_, _| true))
     }
 
     /// The steps by which `variable` may hold a name of `name`, if it may. The last concludes that.

@@ -3,7 +3,11 @@
 pub mod analysis;
 pub mod changes;
 pub mod diagnostics;
+pub mod dot;
+pub mod explain;
+pub mod graph;
 mod grid;
+pub mod html;
 pub mod reasons;
 pub mod verdicts;
 

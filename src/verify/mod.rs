@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 pub use self::evident::evident_proof;
 pub use self::goal::{Goal, Group, Meeting};
 pub use self::property::Property;
+pub(crate) use self::property::Resolver;
 pub use self::race::{MAX_SEARCH_BYTES, decide};
 use crate::Stop;
 use crate::analysis::Analysis;

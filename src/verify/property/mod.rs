@@ -5,6 +5,7 @@ mod resolve;
 
 use itertools::Itertools;
 
+pub(crate) use self::resolve::Resolver;
 use super::Goal;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::system::System;

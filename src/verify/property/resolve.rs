@@ -26,14 +26,14 @@ pub fn goal(system: &System, text: &str, syntax: &Syntax) -> Parsed<Goal> {
     })
 }
 
-struct Resolver<'a> {
-    system: &'a System,
-    text: &'a str,
+pub struct Resolver<'a> {
+    pub system: &'a System,
+    pub text: &'a str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Named {
-    agent: AgentId,
+pub struct Named {
+    pub agent: AgentId,
     /// Whether it is a call that was named by its definition, so that parameters are its variables.
     by_definition: bool,
 }
@@ -67,7 +67,7 @@ impl Resolver<'_> {
         Ok(found)
     }
 
-    fn term(&self, term: Span) -> Parsed<Vec<Named>> {
+    pub fn term(&self, term: Span) -> Parsed<Vec<Named>> {
         let (system, written) = (self.system, self.written(term));
         let plainly = |agent| Named { agent, by_definition: false };
         if let Some(label) = written.strip_prefix('@') {
@@ -153,11 +153,11 @@ impl Resolver<'_> {
         self.binders(word, "restriction", |binder| matches!(binder, Binder::Restriction(_)))
     }
 
-    fn parameters(&self, word: Span) -> Parsed<Vec<VarId>> {
+    pub fn parameters(&self, word: Span) -> Parsed<Vec<VarId>> {
         self.binders(word, "parameter", |binder| matches!(binder, Binder::Parameter(_)))
     }
 
-    fn origins(&self, word: Span) -> Parsed<Vec<VarId>> {
+    pub fn origins(&self, word: Span) -> Parsed<Vec<VarId>> {
         let found = self.binders(word, "restriction or free name", |binder| !matches!(binder, Binder::Parameter(_)));
         match self.written(word) {
             "intruder" | "(intruder)" => Ok([VarId::INTRUDER].into_iter().chain(found.unwrap_or_default()).collect()),
