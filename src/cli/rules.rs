@@ -66,7 +66,9 @@ fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
     let entries: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
     // Editors and archivers leave hidden files of the same extension beside the real ones.
     let is_hidden = |file: &Path| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_rule_file = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "dl") && !is_hidden(file);
+    let is_rule_file = |file: &PathBuf| {
+        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dl")) && !is_hidden(file)
+    };
     let found: Vec<_> = entries.into_iter().filter(is_rule_file).sorted().collect();
     ensure!(!found.is_empty(), "the folder {} holds no .dl file", path.display());
     Ok(found)

@@ -7,7 +7,7 @@ use dashu_int::IBig;
 
 use super::facts::Dataflow;
 use super::guesses::guesses;
-use super::instrument::instrument;
+use super::instrument::{Instrumented, instrument};
 use super::monitor::{Ending, Inputs, Monitor};
 use super::policy::{Demand, Policy, Settings};
 use super::program::{Kind, Program, StatementId, VariableId};
@@ -116,8 +116,9 @@ impl Search<'_> {
         }
 
         let suspects = if let Demand::Defuse = self.demand { &dataflow.undefined } else { &dataflow.tainted };
-        let Some((instrumented, marker)) = instrument(program, self.demand, suspects).parse() else {
-            return Continue("the program is nested too deeply to be instrumented".to_owned());
+        let Some((instrumented, marker)) = instrument(program, self.demand, suspects).and_then(Instrumented::parse)
+        else {
+            return Continue("the program is too large, or nested too deeply, to be instrumented".to_owned());
         };
         let mut prover = Prover {
             program: &instrumented,

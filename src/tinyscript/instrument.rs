@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::parser::MAX_PROGRAM_BYTES;
 use super::policy::{Claim, Demand};
 use super::program::{Formula, Guard, Kind, Program, StatementId, VariableId, variables};
 use crate::ids::Table;
@@ -32,8 +33,8 @@ impl Instrumented {
     }
 }
 
-/// Instruments `program`. Only the reads among `suspects` are watched.
-pub fn instrument(program: &Program, demand: &Demand, suspects: &Suspects) -> Instrumented {
+/// Instruments `program`. Only the reads among `suspects` are watched. Gives `None` if the result is too large.
+pub fn instrument(program: &Program, demand: &Demand, suspects: &Suspects) -> Option<Instrumented> {
     let mut writer = Writer {
         program,
         demand,
@@ -51,7 +52,7 @@ pub fn instrument(program: &Program, demand: &Demand, suspects: &Suspects) -> In
     if let Demand::Post(claim) = demand {
         writer.require(claim);
     }
-    Instrumented { text: writer.text + "\n", marker: writer.marker }
+    (writer.text.len() < MAX_PROGRAM_BYTES).then(|| Instrumented { text: writer.text + "\n", marker: writer.marker })
 }
 
 struct Writer<'a> {
@@ -234,6 +235,9 @@ impl Writer<'_> {
     }
 
     fn line(&mut self, line: &str) {
+        if self.text.len() >= MAX_PROGRAM_BYTES {
+            return;
+        }
         if !self.text.is_empty() {
             self.text += if self.after_statement { ";\n" } else { "\n" };
         }

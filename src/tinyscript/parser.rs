@@ -15,6 +15,8 @@ use crate::ids::{Id, Table};
 use crate::source::Source;
 use crate::syntax::tokens::{Parsed, Tokens, with_stack};
 
+/// The largest program, which is also the largest instrumented one.
+pub(super) const MAX_PROGRAM_BYTES: usize = 32 << 20;
 /// How deep brackets, signs and statements may nest. Sequences and chains of operators have no limit.
 const MAX_NESTING: usize = 1000;
 /// The other keywords, such as `done` and `pass`, are also good names, and may be used so.
@@ -39,6 +41,10 @@ impl Program {
     /// # Errors
     /// The first place at which the text leaves the language.
     pub fn parse(source: Source) -> Result<Self, Box<Diagnostic>> {
+        if source.text().len() > MAX_PROGRAM_BYTES {
+            let message = format!("this program is larger than the limit of {} MiB", MAX_PROGRAM_BYTES >> 20);
+            return Err(Box::new(Diagnostic::error(Span::default(), message)));
+        }
         let mut parser = Parser::new(source.text(), IndexSet::from(["#stdout".to_owned()]));
         let body = parser.block()?;
         parser.finish("`;` or the end of the file")?;

@@ -8,15 +8,16 @@ use super::symbolic::{Beyond, definitions, expression, unroll};
 use crate::stop::Stop;
 
 /// `program` with a marker for violations of `policy`. It watches every read, even those that the rules clear.
-pub fn instrumented_text(program: &Program, policy: &Policy) -> String {
-    let text = instrument(program, &policy.demand, &all_reads(program)).text;
-    format!("// policy: {}\n{text}", one_line(policy))
+/// Gives `None` if it would be too large.
+pub fn instrumented_text(program: &Program, policy: &Policy) -> Option<String> {
+    let text = instrument(program, &policy.demand, &all_reads(program))?.text;
+    Some(format!("// policy: {}\n{text}", one_line(policy)))
 }
 
 /// An SMT-LIB script that asks whether a run violates `policy` within `depth` passes of each loop, and whether a run
 /// needs more passes. Gives `None` if it would be too large, or when `stop` is due.
 pub fn smt_text(program: &Program, policy: &Policy, depth: u32, stop: &Stop) -> Option<String> {
-    let (instrumented, marker) = instrument(program, &policy.demand, &all_reads(program)).parse()?;
+    let (instrumented, marker) = instrument(program, &policy.demand, &all_reads(program))?.parse()?;
     let unrolled = unroll(&instrumented, marker, depth, Beyond::Cut, stop)?;
     let roots = [unrolled.violates, unrolled.outlasts];
     let (definitions, _) = definitions(&instrumented, &unrolled.graph, &roots);

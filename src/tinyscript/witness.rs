@@ -15,8 +15,9 @@ use super::value::Value;
 use crate::report::verdicts::{Event, Trace};
 use crate::stop::Stop;
 
-/// A longer run is shown from this many moves before its end.
-const MAX_MOVES_SHOWN: usize = 1000;
+/// How many moves before its end a run is kept for JSON, and how many of those are put into words.
+const MAX_MOVES_KEPT: usize = 1000;
+const MAX_MOVES_TOLD: usize = 40;
 /// The moves that may be spent on finding out which inputs can be 0.
 const TIDYING_MOVES: u64 = 200_000;
 
@@ -52,7 +53,7 @@ pub fn witness(program: &Program, demand: &Demand, inputs: Inputs, moves: u64, u
     let mut latest = VecDeque::new();
     let mut monitor = Monitor::new(program, demand, &inputs);
     let ending = monitor.run(u64::MAX, &Stop::default(), |at, effect, machine| {
-        if latest.len() == MAX_MOVES_SHOWN {
+        if latest.len() == MAX_MOVES_KEPT {
             latest.pop_front();
         }
         let target = program.statements[at].assignment().map(|(target, _)| target);
@@ -72,22 +73,26 @@ pub fn witness(program: &Program, demand: &Demand, inputs: Inputs, moves: u64, u
     }
 
     let steps: Vec<_> = latest.iter().map(|(at, effect, set)| describe(program, *at, *effect, set.as_ref())).collect();
-    let events = steps.iter().zip(&latest).map(|(step, &(at, ..))| event(program, at, step.sentence()));
+    let untold = steps.len().saturating_sub(MAX_MOVES_TOLD);
+    let events = steps.iter().zip(&latest).skip(untold).map(|(step, &(at, ..))| event(program, at, step.sentence()));
     let inputs: BTreeMap<_, _> =
         relevant.iter().map(|&input| (program.name(input), inputs[input].to_string())).collect();
     let mut given = Vec::new();
     if !inputs.is_empty() {
         given.push(format!("inputs: {}", inputs.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")));
     }
-    if omitted > 0 {
-        given.push(format!("the first {omitted} statements of the run are left out"));
+    if untold > 0 {
+        given.push(format!("the last {MAX_MOVES_TOLD} of the {} statements that it runs:", monitor.moves()));
     }
     let complaint = complaint(program, demand, fault, monitor.machine());
     let reason = format!("`{}` at {} {complaint}", program.text(at), program.source.position(program.span(at).start));
     let (events, outcome) = (events.collect(), vec![event(program, at, format!("this {complaint}"))]);
     let json = TraceJson { inputs, omitted, steps, loop_from, fault: describe(program, at, Effect::Nothing, None) };
     let json = serde_json::to_value(json).expect("its keys are strings");
-    (reason, Trace { given, steps: events, loop_from, outcome, json })
+    (
+        reason,
+        Trace { given, steps: events, loop_from: loop_from.and_then(|index| index.checked_sub(untold)), outcome, json },
+    )
 }
 
 /// Sets to 0 each input that the violation can do without.

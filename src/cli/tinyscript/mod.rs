@@ -89,10 +89,13 @@ pub fn check(arguments: &check::Arguments, flags: &CheckFlags) -> Result<Outcome
     if let Some(stage) = flags.emit {
         let texts = jobs.iter().flat_map(|Job { program, policies }| policies.iter().map(move |one| (program, one)));
         let texts = texts.map(|(program, policy)| match stage {
-            Stage::Instrumented => Some(tinyscript::instrumented_text(program, policy)),
+            Stage::Instrumented => tinyscript::instrumented_text(program, policy),
             Stage::Smt => tinyscript::smt_text(program, policy, flags.depth.unwrap_or(EMITTED_DEPTH), &time_limit()),
         });
-        let text = texts.collect::<Option<Vec<_>>>().context("the formula is too large: lower --depth")?.join("\n");
+        let text = texts
+            .collect::<Option<Vec<_>>>()
+            .context("this stage is too large to print; a lower --depth gives a smaller formula")?
+            .join("\n");
         files::write_output(arguments.output.as_deref(), |out| out.write_all(text.as_bytes()))?;
         return Ok(Outcome::Success);
     }
@@ -125,7 +128,7 @@ pub fn facts(arguments: &datalog::FactsArguments) -> Result<Outcome> {
 }
 
 pub fn is_program(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "tinyscript")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tinyscript"))
 }
 
 fn load(path: &Path) -> Result<Program> {

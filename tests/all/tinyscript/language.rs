@@ -107,6 +107,7 @@ fn lists_may_be_long_but_nesting_and_numbers_are_limited() {
     assert_eq!(pidl("check", &long, &["--policy", "post:x == 50000"]).code, 0);
     let nested = |depth| format!("{}x := sec_0; output x{}", "if a*3 == 9 then ".repeat(depth), " endif".repeat(depth));
     assert_eq!(pidl("check", &nested(990), &["--policy", "taint"]).code, 1);
+    assert_refused("check", &" ".repeat(33 << 20), &[], &["limit of 32 MiB"]);
     assert_refused("check", &nested(1001), &[], &["limit of 1000 levels"]);
     assert_refused("check", &format!("x := {}1", "(-".repeat(100_000)), &[], &["limit of 1000 levels"]);
     assert_refused("check", &format!("x := {}", "9".repeat(20_000)), &[], &["limit of 65536 bits"]);

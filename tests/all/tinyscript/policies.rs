@@ -163,6 +163,15 @@ fn a_trace_has_inputs_statements_and_the_fault() {
 }
 
 #[test]
+fn a_long_run_is_shown_from_near_its_end() {
+    let (program, flags) = ("i := 0; while true do i := i + 1 done", ["--steps", "1000"]);
+    let trace = &verdict(program, "runtime", &flags)["trace"];
+    assert_eq!((&trace["omitted"], &trace["steps"][999]["value"]), (&json!(1001), &json!("1000")));
+    let table = pidl("check", program, &flags).stdout;
+    assert!(table.contains("the last 40 of the 2001 statements") && table.lines().count() < 60, "{table}");
+}
+
+#[test]
 fn the_instrumented_program_runs_and_sets_its_marker() {
     let program = "x := i; while x < 0 do x := x + 1 done";
     let instrumented = pidl("check", program, &["--emit", "instrumented", "--policy", "invariant:x > 0"]).stdout;
