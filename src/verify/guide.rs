@@ -3,6 +3,8 @@
 //! A guide says which agents meet, but not which of their threads, nor what the intruder sends.
 //! These are drawn at random, with fixed seeds, and a dead end starts a new attempt.
 
+use std::collections::HashMap;
+
 use fastrand::Rng;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,7 +13,7 @@ use super::machine::{Context, Machine, Marker, Name, Step, Thread};
 use super::run::{Run, Script, key, replay};
 use super::{Goal, Meeting};
 use crate::Meter;
-use crate::system::{Action, AgentId, Core, Entry, VarId};
+use crate::system::{Action, Agent, AgentId, Core, Entry, VarId};
 
 /// A guide that fails this often is taken to rely on something that names forbid.
 const ATTEMPTS: u64 = 40;
@@ -20,9 +22,11 @@ const ATTEMPTS: u64 = 40;
 pub fn follow(core: &Core, context: &Context, goal: &Goal, guide: &[Meeting], meter: &Meter) -> Option<Run> {
     let start = Machine::start(core, context, &[])?;
     let start_units = 10 * start.threads().len() as u64;
+    let in_arms = core.agents.iter().filter(|(_, agent)| matches!(core.blocks[agent.block], Entry::Arm(..)));
+    let in_arms = in_arms.map(|(agent, _)| agent).into_group_map_by(|&agent| role(core, agent));
     (0..ATTEMPTS).take_while(|_| meter.spend(start_units)).find_map(|seed| {
         let (machine, rng) = (start.clone(), Rng::with_seed(seed));
-        let mut follower = Follower { machine, rng, meter, waiting: FxHashMap::default() };
+        let mut follower = Follower { machine, rng, meter, in_arms: &in_arms, waiting: FxHashMap::default() };
         let steps = guide.iter().map(|&meeting| follower.take(meeting)).collect::<Option<_>>()?;
         replay(core, context, goal, &follower.point_out(goal, steps))
     })
@@ -30,17 +34,27 @@ pub fn follow(core: &Core, context: &Context, goal: &Goal, guide: &[Meeting], me
 
 /// Threads that can stand for each other in a guide.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Role {
+enum Role<'a> {
     Agent(AgentId),
-    /// An output with no continuation, on this variable and of this arity.
-    Message(VarId, usize),
+    /// An output with no continuation: its channel, and what it sends.
+    Message(VarId, &'a [VarId]),
+}
+
+fn role(core: &Core, agent: AgentId) -> Role<'_> {
+    match core.agents[agent] {
+        Agent { action: Action::Output, body: None, channel, .. } => Role::Message(channel, &core.names[agent]),
+        _ => Role::Agent(agent),
+    }
 }
 
 struct Follower<'a> {
     machine: Machine<'a>,
     rng: Rng,
     meter: &'a Meter,
-    waiting: FxHashMap<Role, Vec<Thread>>,
+    /// The agents that a choice may start.
+    in_arms: &'a HashMap<Role<'a>, Vec<AgentId>>,
+    /// The threads that have started. Some may have ended since.
+    waiting: FxHashMap<Role<'a>, Vec<Thread>>,
 }
 
 impl Follower<'_> {
@@ -49,7 +63,7 @@ impl Follower<'_> {
         let senders = meeting.sender.map(|agent| self.candidates(agent));
         self.meter.spend(100).then_some(())?;
         let machine = &mut self.machine;
-        let step = match (receivers, senders) {
+        match (receivers, senders) {
             (Some(receivers), Some(senders)) => {
                 let on_channel = senders.into_iter().into_group_map_by(|&sender| machine.channel(sender));
                 let partners = |receiver| Some((receiver, on_channel.get(&machine.channel(receiver))?[0]));
@@ -63,25 +77,18 @@ impl Follower<'_> {
                 let names = parameters.iter().map(|_| machine.random_known_name(&mut self.rng)).collect();
                 machine.inject(receiver, names)
             }
-        }?;
-        Some(step)
-    }
-
-    fn role(&self, agent: AgentId) -> Role {
-        let (core, found) = (self.machine.core(), self.machine.core().agents[agent]);
-        match (found.action, found.body) {
-            (Action::Output, None) => Role::Message(found.channel, core.names[agent].len()),
-            _ => Role::Agent(agent),
         }
     }
 
     /// The threads that may play `agent`, in a random order but its own first. Their choices may be open.
     fn candidates(&mut self, agent: AgentId) -> Vec<Thread> {
+        let core = self.machine.core();
         for thread in self.machine.take_started() {
-            self.waiting.entry(self.role(thread.agent)).or_default().push(thread);
+            self.waiting.entry(role(core, thread.agent)).or_default().push(thread);
         }
-        let mut found = self.unchosen(agent);
-        let waiting = self.waiting.entry(self.role(agent)).or_default();
+        let alike = self.in_arms.get(&role(core, agent)).into_iter().flatten();
+        let mut found = alike.flat_map(|&other| self.unchosen(other)).collect_vec();
+        let waiting = self.waiting.entry(role(core, agent)).or_default();
         waiting.retain(|&thread| self.machine.runs(thread));
         found.extend(waiting.iter());
         self.meter.spend(5 * found.len() as u64);
@@ -95,6 +102,7 @@ impl Follower<'_> {
         let core = self.machine.core();
         let fork_of = |block| if let Entry::Arm(fork, _) = core.blocks[block] { Some(fork) } else { None };
         let forks = std::iter::successors(fork_of(core.agents[agent].block), |&fork| fork_of(core.forks[fork]));
+        self.meter.spend(self.machine.open_choices().len() as u64);
         let markers = forks.flat_map(|fork| self.machine.open_choices().filter(move |open| open.0 == fork));
         markers.map(|(_, marker)| Thread { agent, marker }).collect()
     }

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 pub use self::evident::evident_proof;
 pub use self::goal::{Goal, Group, Meeting};
+pub use self::guide::follow;
 pub use self::property::Property;
 pub(crate) use self::property::Resolver;
 pub use self::race::{MAX_SEARCH_BYTES, decide};

@@ -81,7 +81,7 @@ fn why(system: &System, analysis: &Analysis, proof: &Proof) -> String {
             let bound = |&agent: &AgentId| {
                 let (text, most) = (system.agent_text(agent), analysis.bounds(agent).max.unwrap_or_default());
                 match (analysis.reason(agent), reasons::bound(system, analysis, agent)) {
-                    (Some(Reason::Invariant(_)), sum) => format!("in every state, {sum}"),
+                    (Some(Reason::Invariant(_)), sum) => sum,
                     (_, cause) => format!("at most {most} of {text}, since {cause}"),
                 }
             };

@@ -5,10 +5,10 @@ mod repeat;
 mod replay;
 mod shorten;
 
-pub use self::repeat::find_loop;
+pub(super) use self::repeat::find_loop;
 pub(super) use self::replay::key;
 pub use self::replay::replay;
-pub use self::shorten::shorten;
+pub(super) use self::shorten::shorten;
 use super::machine::{Context, Markers, Name, Step, Thread, Walk};
 use crate::system::{Core, VarId};
 

@@ -18,6 +18,8 @@ use crate::verify::machine::{Context, Machine, Name, Step, Thread};
 
 /// How many assignments of successors are tried for one stretch of steps.
 const MAX_ASSIGNMENTS: usize = 200;
+/// In a longer run, a stretch begins and ends just after a thread that counts has started.
+const MAX_STEPS_CUT_ANYWHERE: usize = 64;
 
 /// Whether the repeating part of `script`, which `machine` has run, adds a thread of `agents` in every round.
 pub(super) fn grows_for_ever(machine: &Machine, agents: &[AgentId], script: &Script) -> bool {
@@ -49,7 +51,13 @@ pub fn find_loop(core: &Core, context: &Context, agents: &[AgentId], run: &Run, 
     let cast: Vec<Thread> = ends.chain(threads.iter().copied()).chain(machine.threads()).unique().collect();
     let lives = cast.into_iter().map(|thread| (thread.agent, (thread, causes.birth(thread), causes.death(thread))));
     let lives = lives.into_group_map();
-    let stretches = (1..=steps.len()).flat_map(|end| (0..end).rev().map(move |from| (from, end)));
+    let cuts: Vec<usize> = if steps.len() <= MAX_STEPS_CUT_ANYWHERE {
+        (0..=steps.len()).collect()
+    } else {
+        threads.iter().map(|&thread| causes.birth(thread).map_or(0, |birth| birth + 1)).sorted().dedup().collect()
+    };
+    let stretches =
+        cuts.iter().enumerate().flat_map(|(at, &end)| cuts[..at].iter().rev().map(move |&from| (from, end)));
     for (from, end) in stretches {
         meter.spend(20 * steps.len() as u64).then_some(())?;
         let alive = |agent: &AgentId| {

@@ -1,7 +1,7 @@
 //! A search of the concrete states, up to a renaming. It finds a run, or proves a finite system.
 //!
-//! It takes states in turn from two queues. One prefers what is new, and goes deep. The other
-//! prefers short runs and small states, and so reaches every state in the end.
+//! It takes states in turn from three queues. One prefers what is new, and one what is new and near
+//! the goal. The last prefers short runs and small states, and so reaches every state in the end.
 
 mod aliases;
 mod breach;
@@ -38,7 +38,7 @@ use crate::system::Core;
 /// Taking two free names for one counts as this many moves, so runs that need no such thing come first.
 const UNION_COST: u32 = 3;
 /// What a visited state takes beside its text and its moves: its node, queue entries and table slot.
-const NODE_BYTES: usize = 160;
+const NODE_BYTES: usize = 180;
 
 /// How a search ended.
 #[derive(Debug)]
@@ -83,12 +83,14 @@ struct Node {
     before: Option<Rc<State>>,
 }
 
+/// The least goes first: by novelty, then by the most threads that the goal counts, then by a weight.
+type Rank = (Novelty, Reverse<u32>, u32);
+
 struct Frontier {
     nodes: Table<NodeId, Node>,
     moves: Groups<NodeId, Move>,
     visited: FxHashSet<Box<[u8]>>,
-    newest: BinaryHeap<Reverse<(Novelty, Reverse<u32>, u32, NodeId)>>,
-    nearest: BinaryHeap<Reverse<(u32, NodeId)>>,
+    queues: [BinaryHeap<Reverse<(Rank, NodeId)>>; 3],
     canonical: Canonical,
     seen: Seen,
     coverage: Coverage,
@@ -110,8 +112,7 @@ impl Frontier {
             nodes: Table::default(),
             moves: Groups::default(),
             visited: FxHashSet::default(),
-            newest: BinaryHeap::new(),
-            nearest: BinaryHeap::new(),
+            queues: Default::default(),
             canonical: Canonical::default(),
             seen: Seen::new(),
             coverage: Coverage::Whole,
@@ -121,7 +122,7 @@ impl Frontier {
     }
 
     fn explore(&mut self, mover: &mut Mover) -> ControlFlow<Ending, std::convert::Infallible> {
-        let mut prefer_new = false;
+        let mut turn = 0;
         loop {
             // One at a time, since there may be very many ways for free names to be equal.
             if let Some(aliases) = mover.aliases.next() {
@@ -131,8 +132,8 @@ impl Frontier {
                 let parent = Parent { origin: Origin::Start(aliases), state: self.keep(start), cost, features: vec![] };
                 self.add(mover, &parent, &state, &[])?;
             }
-            prefer_new = !prefer_new;
-            let next = self.pop(prefer_new);
+            turn = (turn + 1) % self.queues.len();
+            let next = self.pop(turn);
             let is_done = next.is_none() && mover.aliases.is_drained();
             if let Some((node, before)) = next {
                 self.expand(mover, node, before)?;
@@ -148,10 +149,10 @@ impl Frontier {
         }
     }
 
-    fn pop(&mut self, prefer_new: bool) -> Option<(NodeId, Rc<State>)> {
+    /// Every node is in every queue, so one that is empty leaves nothing to explore.
+    fn pop(&mut self, queue: usize) -> Option<(NodeId, Rc<State>)> {
         loop {
-            let newest = if prefer_new { self.newest.pop().map(|Reverse((.., node))| node) } else { None };
-            let node = newest.or_else(|| self.nearest.pop().map(|Reverse((_, node))| node))?;
+            let Reverse((_, node)) = self.queues[queue].pop()?;
             if let Some(before) = self.nodes[node].before.take() {
                 return Some((node, before));
             }
@@ -196,8 +197,12 @@ impl Frontier {
             self.nodes.push(Node { origin: parent.origin, cost: parent.cost, before: Some(parent.state.clone()) });
         self.moves.push(moves.iter().copied());
         let weight = parent.cost + state.actors.len() as u32;
-        self.newest.push(Reverse((novelty, Reverse(progress), weight, node)));
-        self.nearest.push(Reverse((parent.cost + weight, node)));
+        let ranks = [
+            (novelty, Reverse(progress), weight),
+            (novelty, Reverse(progress), state.nearest.unwrap_or(u32::MAX)),
+            (Novelty::None, Reverse(0), parent.cost + weight),
+        ];
+        self.queues.iter_mut().zip(ranks).for_each(|(queue, rank)| queue.push(Reverse((rank, node))));
         mover.meter.spend(50);
         self.bytes += NODE_BYTES + self.canonical.text.len() + 2 * size_of_val(moves);
         if self.bytes + mover.bytes() > self.max_bytes {

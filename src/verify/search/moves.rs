@@ -37,7 +37,7 @@ impl<'a> Mover<'a> {
         let mut coverage = Coverage::Whole;
         let first_moves = self.first_moves(state, &mut coverage);
         // A depth-first walk along chains: each level is a state in mid-chain with the moves left to try.
-        let mut levels = vec![(state.clone(), first_moves.into_iter())];
+        let mut levels = vec![(State { nearest: None, ..state.clone() }, first_moves.into_iter())];
         let mut path = Vec::new();
         while let Some(depth) = levels.len().checked_sub(1) {
             let (before, untried) = &mut levels[depth];

@@ -3,6 +3,8 @@
 //! No thread can stop another from moving, and every goal is broken by having *enough* of something.
 //! So a run that breaks it still does when the steps that lead to nothing of use are left out.
 
+use std::collections::VecDeque;
+
 use crate::analysis::{Analysis, Meeting};
 use crate::ids::{Groups, Id, Table, id_type};
 use crate::system::{Action, AgentId, Binder, BlockId, Core, Entry, VarId};
@@ -20,6 +22,8 @@ pub struct Slice {
     pub wanted: Table<AgentId, bool>,
     /// The agents that are watched, wanted, or a partner of a wanted one.
     pub kept: Table<AgentId, bool>,
+    /// For a kept agent, how many meetings lie between it and the goal, if all partners are at hand.
+    pub distance: Table<AgentId, u32>,
     /// The blocks that lead to a kept agent.
     pub useful: Table<BlockId, bool>,
     /// The variables whose name may come to be compared, by a match or by the goal, without passing
@@ -43,10 +47,12 @@ impl Slice {
                 watched: no_agents.clone(),
                 wanted: no_agents.clone(),
                 kept: no_agents,
+                distance: Table::filled(core.agents.len(), 0),
                 useful: Table::filled(core.blocks.len(), false),
                 compared: Table::filled(core.binders.len(), false),
             },
-            pending: Vec::new(),
+            pending: VecDeque::new(),
+            distance: 0,
             leaks_matter: false,
         };
         slicer.seed(goal);
@@ -62,8 +68,10 @@ struct Slicer<'a> {
     meetings: &'a [Meeting],
     meetings_of: Groups<AgentId, MeetingId>,
     slice: Slice,
-    /// Wanted agents whose partners are not kept yet.
-    pending: Vec<AgentId>,
+    /// Wanted agents whose partners are not kept yet, the nearest first, each with the distance of its partners.
+    pending: VecDeque<(AgentId, u32)>,
+    /// The distance of the agents that are being kept.
+    distance: u32,
     leaks_matter: bool,
 }
 
@@ -93,13 +101,14 @@ impl Slicer<'_> {
 
     fn keep(&mut self, agent: AgentId) {
         if self.analysis.is_reachable(agent) && !std::mem::replace(&mut self.slice.kept[agent], true) {
+            self.slice.distance[agent] = self.distance;
             self.lead_to(self.core.agents[agent].block);
         }
     }
 
     fn want(&mut self, agent: AgentId) {
         if self.analysis.is_reachable(agent) && !std::mem::replace(&mut self.slice.wanted[agent], true) {
-            self.pending.push(agent);
+            self.pending.push_back((agent, self.distance + 1));
         }
     }
 
@@ -130,7 +139,8 @@ impl Slicer<'_> {
 
     fn find_partners(&mut self) {
         let mut sides_done = vec![[false; 2]; self.meetings.len()];
-        while let Some(agent) = self.pending.pop() {
+        while let Some((agent, distance)) = self.pending.pop_front() {
+            self.distance = distance;
             self.keep(agent);
             let sends = self.core.agents[agent].action == Action::Output;
             for at in self.meetings_of.range(agent) {

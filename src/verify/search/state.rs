@@ -50,6 +50,8 @@ pub struct State {
     pub serial: u32,
     /// The name that has broken `secret` or `never`.
     pub leaked: Option<Name>,
+    /// The least distance from the goal of a thread that the last moves started.
+    pub nearest: Option<u32>,
 }
 
 /// An input or a resource of a state.
@@ -244,6 +246,7 @@ impl<'a> Mover<'a> {
             for agent in plan.kept_in(block).filter(|&agent| !plan.is_permanent(agent)) {
                 let values = self.intern(plan.live[agent].iter().map(|&var| self.frame[var]).collect());
                 let (thread, channel) = (Thread { agent, marker }, self.frame[core.agents[agent].channel]);
+                state.nearest = state.nearest.into_iter().chain([plan.slice.distance[agent]]).min();
                 state.actors.push(Actor { thread, channel, values, choice: within, is_new: true });
             }
             for arm in plan.useful_arms(block) {

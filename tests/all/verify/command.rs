@@ -1,3 +1,6 @@
+use std::io::Read;
+use std::process::Stdio;
+
 use serde_json::json;
 
 use crate::support::Folder;
@@ -87,6 +90,25 @@ fn running_out_of_time_is_unknown() {
     let ran =
         Folder::with(&[("slow.pi", SLOW[0])]).pidl(&["check", "slow.pi", "--assert", SLOW[1], "--timeout", "0.2"]);
     assert!(ran.code == 3 && ran.stdout.contains("time ran out"), "{ran:?}");
+}
+
+#[test]
+fn an_interrupt_prints_the_verdicts_so_far() {
+    let folder = Folder::with(&[("done.pi", "a![]"), ("slow.pi", SLOW[0])]);
+    let arguments = ["check", "done.pi", "missing.pi", "slow.pi", "--assert", SLOW[1], "--timeout", "600"];
+    let mut child = folder.command(&arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The complaint about the second file shows that the first is done, and that the signal will be caught.
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert_eq!(unsafe { libc::kill(child.id() as i32, libc::SIGINT) }, 0);
+    let report = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(report.contains("interrupted") && report.ends_with("1 proved, 1 unknown\n"), "{report}");
+}
+
+#[test]
+fn a_run_with_too_many_letters_is_refused_as_json() {
+    let folder = Folder::with(&[("loop.pi", "(# a)(a![] | *a?[]a![])")]);
+    let ran = folder.pidl(&["simulate", "loop.pi", "--steps", "5000", "--format", "json"]);
+    assert!(ran.code == 2 && ran.stderr.contains("the limit for JSON"), "{}", ran.stderr);
 }
 
 #[test]

@@ -56,6 +56,12 @@ fn growth_is_shown_by_steps_that_repeat() {
 }
 
 #[test]
+fn growth_is_found_after_a_long_start() {
+    let text = format!("(# a, z)(*a![] | {}*a?[]z![])", "a?[]".repeat(300));
+    assert!(matches!(Case::new(&text, FreeNames::Open).decide("bounded(z![])"), Answer::Violated(_)));
+}
+
+#[test]
 fn a_large_finite_count_is_bounded() {
     let text = "(# a, b, c, z)(a![] | a![] | *a?[](b![] | b![] | b![]) | *b?[](c![] | c![]) | *c?[](z![] | z![]))";
     assert!(matches!(Case::new(text, FreeNames::Open).decide("bounded(z![])"), Answer::Proved(_)));

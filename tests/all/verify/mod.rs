@@ -3,6 +3,7 @@
 mod agreement;
 mod command;
 mod examples;
+mod guides;
 mod machine;
 mod properties;
 mod replay;

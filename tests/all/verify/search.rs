@@ -90,6 +90,17 @@ fn unguarded_recursion_does_not_hide_other_steps() {
 }
 
 #[test]
+fn a_deep_goal_is_reached_among_many_detours() {
+    let stage = |k: usize| {
+        let detour = format!("(# r)(s{}![r] | r?[]x![])", (k * 7 + 3) % (k + 1));
+        format!("l{k}![] | *s{k}?[x](l{k}?[](s{}![x] + l{k}![]) | (0 + {detour}))", k + 1)
+    };
+    let names: Vec<_> = (0..=150).map(|k| format!("s{k}, l{k}")).collect();
+    let stages: Vec<_> = (0..150).map(stage).collect();
+    breaks(&format!("(# {})(s0![s0] | {})", names.join(", "), stages.join(" | ")), "unreachable(s150![x])");
+}
+
+#[test]
 fn the_search_stops_at_its_memory_cap() {
     let case = Case::new("(# a)*a![]", FreeNames::Open);
     let goal = case.goal("count(a![]) <= 1000000");
