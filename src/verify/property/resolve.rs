@@ -1,6 +1,7 @@
 //! Finds what the words of a property name. A word that names nothing is an error, never an empty set.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
+use rustc_hash::FxHashMap;
 
 use super::parse::{Sum, Syntax};
 use crate::diagnostic::{Diagnostic, Span};
@@ -20,8 +21,9 @@ pub fn goal(system: &System, text: &str, syntax: &Syntax) -> Parsed<Goal> {
             Goal::Never { names: resolver.origins(*name)?, variables: resolver.parameters(*variable)? }
         }
         Syntax::SameInstance { variables: [u, v], agents } => {
-            let pair = |named: Named| Ok((named.agent, resolver.variable(named, *u)?, resolver.variable(named, *v)?));
-            Goal::SameInstance(resolver.agents(agents)?.into_iter().map(pair).collect::<Parsed<_>>()?)
+            let agents = resolver.agents(agents)?;
+            let (firsts, seconds) = (resolver.variables(&agents, *u)?, resolver.variables(&agents, *v)?);
+            Goal::SameInstance(izip!(agents.iter().map(|named| named.agent), firsts, seconds).collect())
         }
     })
 }
@@ -48,9 +50,10 @@ impl Resolver<'_> {
     }
 
     fn group(&self, sum: &Sum) -> Parsed<Group> {
-        let member = |named: Named| Ok((named.agent, sum.key.map(|key| self.variable(named, key)).transpose()?));
-        let mut group: Group = self.agents(&sum.agents)?.into_iter().map(member).collect::<Parsed<_>>()?;
-        group.dedup();
+        let agents = self.agents(&sum.agents)?;
+        let keys = sum.key.map(|key| self.variables(&agents, key)).transpose()?.unwrap_or_default();
+        let group: Group =
+            agents.iter().enumerate().map(|(at, it)| (it.agent, keys.get(at).copied())).dedup().collect();
         match group.iter().tuple_windows().find(|(one, other)| one.0 == other.0).zip(sum.key) {
             Some(((&(agent, _), _), key)) => {
                 let message = format!("this is both a parameter and another variable at {}", self.describe(agent));
@@ -105,7 +108,22 @@ impl Resolver<'_> {
         Err(Box::new(error.with_help(help).suggesting(&compact, candidates.iter().map(String::as_str))))
     }
 
-    fn variable(&self, named: Named, word: Span) -> Parsed<VarId> {
+    /// The variable that `word` names at each of `agents`.
+    fn variables(&self, agents: &[Named], word: Span) -> Parsed<Vec<VarId>> {
+        let (system, core) = (self.system, &self.system.core);
+        let spelled = system.variables().filter(|&var| self.is_spelled(var, word)).collect_vec();
+        let form = |agent: AgentId| system.written.agents[agent].form;
+        let definitions = system.agents().filter(|&agent| form(agent) == Form::Definition);
+        let parameters: FxHashMap<_, _> = definitions.map(|it| (core.agents[it].channel, &core.names[it])).collect();
+        let resolve = |&named: &Named| {
+            let called = parameters.get(&core.agents[named.agent].channel).filter(|_| form(named.agent) == Form::Call);
+            self.variable(named, word, &spelled, called.copied().unwrap_or_default())
+        };
+        agents.iter().map(resolve).collect()
+    }
+
+    /// `spelled` are all the variables that `word` spells, and `parameters` those of the definition that is called.
+    fn variable(&self, named: Named, word: Span, spelled: &[VarId], parameters: &[VarId]) -> Parsed<VarId> {
         let Named { agent, by_definition } = named;
         let (system, core) = (self.system, &self.system.core);
         let at = system.written.agents[agent].span.start;
@@ -113,14 +131,10 @@ impl Resolver<'_> {
             |&var: &VarId| !by_definition && system.written.binders[var].scope.range().contains(&(at as usize));
         // Of the binders around an agent, an inner one has a later scope, or the same scope and a later place.
         let depth = |&var: &VarId| (system.written.binders[var].scope.start, core.binders[var] != Binder::Free, var);
-        let used = core.uses(agent).filter(|&var| !by_definition && !system.written.binders[var].hidden);
-        let found = used.into_iter().find(|&var| self.is_spelled(var, word)).or_else(|| {
-            system.variables().filter(in_scope).filter(|&var| self.is_spelled(var, word)).max_by_key(depth)
-        });
-        if let Some(var) = found {
+        let used = core.uses(agent).find(|var| !by_definition && spelled.binary_search(var).is_ok());
+        if let Some(var) = used.or_else(|| spelled.iter().copied().filter(in_scope).max_by_key(depth)) {
             return Ok(var);
         }
-        let parameters = self.parameters_of_call(agent);
         if let Some(position) = parameters.iter().rposition(|&parameter| self.is_spelled(parameter, word)) {
             return Ok(core.names[agent][position]);
         }
@@ -134,15 +148,6 @@ impl Resolver<'_> {
         }
         let candidates = system.variables().filter(in_scope).chain(parameters.iter().copied());
         Err(Box::new(error.suggesting(written, candidates.map(|var| system.spelling(var)))))
-    }
-
-    /// The parameters of the definition that `agent` calls, if it is a call of one.
-    fn parameters_of_call(&self, agent: AgentId) -> &[VarId] {
-        let (core, written) = (&self.system.core, &self.system.written);
-        let defines = |&other: &AgentId| {
-            written.agents[other].form == Form::Definition && core.agents[other].channel == core.agents[agent].channel
-        };
-        self.system.agents().find(defines).map_or(&[], |definition| &core.names[definition])
     }
 
     fn describe(&self, agent: AgentId) -> String {

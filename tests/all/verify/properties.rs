@@ -66,6 +66,7 @@ fn what_names_nothing_is_a_located_error() {
         ("count(c![c]) <= 99999999999", "99999999999", "up to 4294967295"),
         ("count(c![c]) <= 1 per x", "x", "not in scope"),
         ("count(c?[y]) <= 1 per y", "y", "once it has received"),
+        ("count(@1) <= 1 per value", "value", "once it has received"),
         ("count(Cell) <= 1 per key", "key", "not a parameter"),
         ("exclusive(c![c] per c, key![])", "c", "or neither"),
         ("secret(kye)", "kye", "did you mean `key`?"),

@@ -91,13 +91,11 @@ fn unguarded_recursion_does_not_hide_other_steps() {
 
 #[test]
 fn a_deep_goal_is_reached_among_many_detours() {
-    let stage = |k: usize| {
-        let detour = format!("(# r)(s{}![r] | r?[]x![])", (k * 7 + 3) % (k + 1));
-        format!("l{k}![] | *s{k}?[x](l{k}?[](s{}![x] + l{k}![]) | (0 + {detour}))", k + 1)
-    };
-    let names: Vec<_> = (0..=150).map(|k| format!("s{k}, l{k}")).collect();
-    let stages: Vec<_> = (0..150).map(stage).collect();
-    breaks(&format!("(# {})(s0![s0] | {})", names.join(", "), stages.join(" | ")), "unreachable(s150![x])");
+    let stage =
+        |k: usize| format!("l{k}![] | *s{k}?[x]l{k}?[](s{}![x] + (# r)(l{k}![] | s{}![r] | s0![x]))", k + 1, k / 2);
+    let names: Vec<_> = (0..=100).map(|k| format!("s{k}, l{k}")).collect();
+    let stages: Vec<_> = (0..100).map(stage).collect();
+    breaks(&format!("(# {})(s0![s0] | {})", names.join(", "), stages.join(" | ")), "unreachable(s100![x])");
 }
 
 #[test]
