@@ -28,6 +28,8 @@ use super::{Budget, Net, Place, Spent, Transition};
 
 /// The work for which the state equation runs alone, since its proofs are the easiest to read.
 const HEAD_START: u64 = 2_000_000;
+/// [`least_bounds`] looks for bounds below this.
+const MAX_BOUND: u32 = 1 << 20;
 
 /// Whether a target can be covered.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,24 +97,25 @@ pub fn decide(net: &Net, target: &Marking, budget: &mut Budget) -> Result<Answer
     }
 }
 
-/// The least number by which the state equation bounds the tokens of `place`, with the checked bound that gives it.
+/// For each of `places`, the least number of tokens to which the state equation bounds it, with the checked bound.
 ///
 /// # Errors
 /// If the budget runs out.
-pub fn least_bound(net: &Net, place: Place, budget: &mut Budget) -> Result<Option<(u32, Bound)>, Spent> {
-    let target = |count: u32| Marking::from_iter([(place, count)]);
-    let mut count = 1 << 20;
-    let (_, reduced) = simplify(net, &target(count), budget)?;
-    if reduced.target.is_empty() {
-        return Ok(None);
-    }
-    let (mut equation, mut best) = (Equation::new(&reduced), None);
-    // A refutation bounds the place below the count that it refuted, so the count falls until it is the least.
-    while let Estimate::Refuted(_, bound) = equation.estimate(&target(count), budget)? {
-        count = (bound.limit / i128::from(bound.weights.count(place))) as u32;
-        best = Some((count, bound));
-    }
-    Ok(best)
+pub fn least_bounds(net: &Net, places: &[Place], budget: &mut Budget) -> Result<Vec<Option<(u32, Bound)>>, Spent> {
+    let (_, reduced) = simplify(net, &places.iter().map(|&place| (place, 1)).collect(), budget)?;
+    let mut equation = Equation::new(&reduced);
+    let least = |&place: &Place| {
+        let (mut count, mut best) = (MAX_BOUND, None);
+        // A refutation bounds the place below the count that it refuted, so the count falls until it is the least.
+        while reduced.target.count(place) > 0
+            && let Estimate::Refuted(_, bound) = equation.estimate(&Marking::from_iter([(place, count)]), budget)?
+        {
+            count = (bound.limit / i128::from(bound.weights.count(place))) as u32;
+            best = Some((count, bound));
+        }
+        Ok(best)
+    };
+    places.iter().map(least).collect()
 }
 
 fn simplify<'a>(net: &'a Net, target: &Marking, budget: &mut Budget) -> Result<(Simplified<'a>, Reduced), Spent> {

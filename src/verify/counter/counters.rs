@@ -16,6 +16,9 @@ const FUSION_SLACK: usize = 16;
 pub(super) type Places = SmallVec<[Place; 4]>;
 pub(super) type Values = SmallVec<[Held; 2]>;
 
+/// A channel, and which of its names: one that is in focus, related to it, or neither.
+pub(super) type Line = (ChannelId, Held);
+
 /// What a place counts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Counter {
@@ -23,8 +26,8 @@ pub(super) enum Counter {
     Thread(Site, Scope),
     /// How often the intruder has heard such a name.
     Knows(Held),
-    /// A message on a crowded channel, between the two halves of its meeting. The flag is set for the name in focus.
-    Offer(ChannelId, bool, Values),
+    /// A message on a crowded channel, between the two halves of its meeting.
+    Offer(Line, Values),
     /// One token, while no message is on offer.
     Idle,
     /// One token, until an instance is picked as the focus.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
-use super::counters::{Counter, Counters, Event, Places, Rule, Values};
+use super::counters::{Counter, Counters, Event, Line, Places, Rule, Values};
 use super::layout::{ChannelId, Layout, is_public};
 use super::view::{Focus, Held, Scope, Site, View};
 use crate::ids::Id;
@@ -15,7 +15,7 @@ use crate::net::{Budget, Place, Spent};
 use crate::system::{Action, AgentId, BlockId, Entry, ForkId, VarId};
 
 /// The most work that one net may take, which also caps its memory.
-pub(super) const MAX_WORK: u64 = 600_000_000;
+pub(super) const MAX_WORK: u64 = 300_000_000;
 
 /// What raises [`Counter::Alarm`].
 pub(super) enum Alarm<'a> {
@@ -38,9 +38,6 @@ struct Party {
     values: Values,
     is_offer: bool,
 }
-
-/// A channel, and whether its name is the one in focus.
-type Line = (ChannelId, bool);
 
 #[derive(Default)]
 struct Parties {
@@ -69,9 +66,9 @@ pub(super) fn explore(layout: &Layout, view: &View, alarm: Alarm, budget: &mut B
         match counter {
             Counter::Thread(Site::Agent(agent), scope) => explorer.enlist(agent, scope, Some(place))?,
             Counter::Thread(Site::Fork(fork), scope) => explorer.pick_arms(fork, &scope, place)?,
-            Counter::Offer(channel, focused, values) => {
+            Counter::Offer(line, values) => {
                 let offer = Party { takes: smallvec![place], values, is_offer: true, ..Party::default() };
-                explorer.add_sender((channel, focused), Rc::new(offer))?;
+                explorer.add_sender(line, Rc::new(offer))?;
             }
             Counter::Unpicked | Counter::Idle => initial.push(place),
             Counter::Knows(_) | Counter::Alarm => {}
@@ -88,7 +85,9 @@ impl Explorer<'_, '_> {
         if self.view.local {
             let focus_escapes = match self.view.focus {
                 Some(Focus::Instance(resource)) => {
-                    layout.channels_of[resource].iter().try_for_each(|&channel| self.open((channel, false)))?;
+                    layout.channels_of[resource]
+                        .iter()
+                        .try_for_each(|&channel| self.open(self.line(channel, Held::Other)))?;
                     self.budget.spend(4 * layout.analysis.escaped().len())?;
                     layout.analysis.escaped().iter().any(|&name| self.view.focuses(core, name))
                 }
@@ -97,7 +96,7 @@ impl Explorer<'_, '_> {
             if focus_escapes {
                 self.budget.spend(layout.channels.len())?;
                 let mut public = layout.channels.iter().filter(|(_, channel)| channel.intruder_sends);
-                public.try_for_each(|(channel, _)| self.open((channel, false)))?;
+                public.try_for_each(|(channel, _)| self.open(self.line(channel, Held::Other)))?;
             }
             return Ok(Vec::new());
         }
@@ -120,8 +119,8 @@ impl Explorer<'_, '_> {
 
     /// The place of a thread that starts at `site` under `scope`, if it is counted.
     fn thread(&mut self, site: Site, scope: &Scope) -> Option<Place> {
-        let parameters = scope.parameters.iter().copied().filter(|&(var, _)| self.layout.is_live(site, var)).collect();
-        let scope = Scope { inside: scope.inside, parameters };
+        let variables = scope.variables.iter().copied().filter(|&(var, _)| self.layout.is_live(site, var)).collect();
+        let scope = Scope { inside: scope.inside, variables };
         let site = if let Site::Agent(agent) = site { Site::Agent(self.layout.delegate[agent]) } else { site };
         (!self.view.local || scope != Scope::default()).then(|| self.place(Counter::Thread(site, scope)))
     }
@@ -175,12 +174,16 @@ impl Explorer<'_, '_> {
         self.budget.spend(200 + 10 * layout.channels_of[agent].len())?;
         for &channel in &layout.channels_of[agent] {
             if self.view.may_be(held, layout.channels[channel].name) {
-                let line = (channel, matches!(held, Held::Focused(_)));
+                let line = self.line(channel, held);
                 self.open(line)?;
                 self.join(line, agent, party.clone())?;
             }
         }
         Ok(())
+    }
+
+    fn line(&self, channel: ChannelId, held: Held) -> Line {
+        (channel, if held == Held::Other { Held::Made(self.layout.channels[channel].name) } else { held })
     }
 
     /// Puts on a new line those that are always on it: the intruder, and all that a local view does not count.
@@ -191,10 +194,10 @@ impl Explorer<'_, '_> {
         self.lines.insert(line, Parties::default());
         let channel = &self.layout.channels[line.0];
         if channel.intruder_sends {
-            let intruder = Party { reads: self.knowledge_of(line).into_iter().collect(), ..Party::default() };
+            let intruder = Party { reads: self.knowledge(line.1).into_iter().collect(), ..Party::default() };
             self.add_sender(line, Rc::new(intruder))?;
         }
-        if self.view.local && !line.1 {
+        if self.view.local && matches!(line.1, Held::Made(_)) {
             for &agent in &channel.agents {
                 self.join(line, agent, self.party(agent, Scope::default(), None))?;
             }
@@ -217,7 +220,7 @@ impl Explorer<'_, '_> {
             return self.add_sender(line, party);
         }
         // A meeting in two halves. Nothing else can be offered in between, so the state equation loses nothing.
-        let offer = self.place(Counter::Offer(line.0, line.1, party.values.clone()));
+        let offer = self.place(Counter::Offer(line, party.values.clone()));
         let mut rule = Rule { takes: party.takes.clone(), gives: smallvec![offer], ..Rule::default() };
         rule.takes.push(self.place(Counter::Idle));
         rule.events.push(Event::Offer(agent));
@@ -239,20 +242,15 @@ impl Explorer<'_, '_> {
         let is_counted = match held {
             Held::Other => false,
             Held::Made(name) => !self.view.local && !is_public(self.layout.core, self.layout.analysis, name),
-            Held::Focused(name) => !is_public(self.layout.core, self.layout.analysis, name),
+            Held::Focused(name) | Held::Related(name) => !is_public(self.layout.core, self.layout.analysis, name),
         };
         is_counted.then(|| self.place(Counter::Knows(held)))
-    }
-
-    fn knowledge_of(&mut self, (channel, focused): Line) -> Option<Place> {
-        let name = self.layout.channels[channel].name;
-        self.knowledge(if focused { Held::Focused(name) } else { Held::Made(name) })
     }
 
     fn overhear(&mut self, line: Line, agent: AgentId, sender: &Party) -> Result<(), Spent> {
         let (core, analysis, view) = (self.layout.core, self.layout.analysis, self.view);
         let mut rule = Rule { takes: sender.takes.clone(), ..Rule::default() };
-        rule.reads.extend(self.knowledge_of(line));
+        rule.reads.extend(self.knowledge(line.1));
         rule.events.push(Event::Meet { receiver: None, sender: Some(agent) });
         for (&var, &held) in core.names[agent].iter().zip(&sender.values) {
             if held != Held::Other {
@@ -322,12 +320,14 @@ impl Explorer<'_, '_> {
         for (&var, &held) in core.names[input].iter().zip(&sender.values) {
             let may_arrive = match held {
                 Held::Other => analysis.holds(var).iter().any(|&name| !view.tells_apart(name)),
-                Held::Made(name) | Held::Focused(name) => analysis.holds(var).binary_search(&name).is_ok(),
+                Held::Made(name) | Held::Focused(name) | Held::Related(name) => {
+                    analysis.holds(var).binary_search(&name).is_ok()
+                }
             };
             if !may_arrive {
                 return Ok(());
             }
-            scope.parameters.extend((held != Held::Other).then_some((var, held)));
+            scope.variables.extend((held != Held::Other).then_some((var, held)));
             if matches!(self.alarm, Alarm::Received(watched, is_watched) if is_watched(held) && watched.contains(&var))
             {
                 rule.gives.push(self.place(Counter::Alarm));
@@ -344,6 +344,9 @@ impl Explorer<'_, '_> {
             if self.start(body, &Scope { inside: true, ..scope.clone() }, &mut picking.gives) {
                 self.add_rule(picking)?;
             }
+        }
+        if scope.touches_focus() {
+            scope.variables.extend(self.layout.private_names[input].iter().map(|&name| (name, Held::Related(name))));
         }
         if self.start(body, &scope, &mut rule.gives) { self.add_rule(rule) } else { Ok(()) }
     }

@@ -8,16 +8,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::counters::Counter;
 use super::explore::{Alarm, explore};
 use super::layout::Layout;
+use super::question::Subject;
 use super::reason::agent_sum;
 use super::view::{Apart, Focus, Held, Site, View};
 use crate::analysis::{Analysis, Sum};
-use crate::net::cover::least_bound;
+use crate::net::cover::least_bounds;
 use crate::net::{Budget, Place, Spent};
 use crate::system::{AgentId, Core, VarId};
 use crate::{Meter, Stop};
 
 /// The work allowed for each agent of a small system.
-const WORK_PER_AGENT: u64 = 100_000;
+const WORK_PER_AGENT: u64 = 300_000;
 /// The work allowed for any system, however large.
 const MAX_WORK: u64 = 100_000_000;
 /// The work allowed for the names of one resource, so that one busy resource leaves some for the others.
@@ -41,7 +42,7 @@ pub struct InstanceBound {
     pub variable: VarId,
     /// The bound.
     pub max: u64,
-    /// The invariant behind it, over the threads that hold the instance's names or run within it.
+    /// The invariant behind it, over the threads that work for the instance.
     ///
     /// If the variable may hold the names of several restrictions, it is that of the worst.
     pub sum: Sum,
@@ -118,13 +119,14 @@ fn bound_instance(layout: &Layout, resource: AgentId, found: &mut Found, budget:
         }
     }
     let tallied = counters.tally(holders.values().unique().cloned().collect());
-    let mut solved = FxHashMap::default();
-    for (sum, parts) in &tallied.sums {
-        let bound = least_bound(&tallied.net, *sum, budget)?;
-        solved.insert(parts, bound.map(|(max, bound)| (max, agent_sum(layout, &view, &counters, &tallied, &bound))));
-    }
-    for (&(agent, variable, _), parts) in &holders {
-        let bound = solved[parts].clone().map(|(max, sum)| InstanceBound { agent, variable, max: max.into(), sum });
+    let bounds = least_bounds(&tallied.net, &tallied.sums.iter().map(|sum| sum.0).collect_vec(), budget)?;
+    let solved: FxHashMap<_, _> = tallied.sums.iter().map(|sum| &sum.1).zip(bounds).collect();
+    budget.spend(10 * holders.len() * counters.places.len())?;
+    for (&(agent, variable, name), parts) in &holders {
+        let bound = solved[parts].as_ref().map(|(max, bound)| {
+            let sum = agent_sum(layout, Subject::Name(name), &counters, &tallied, bound);
+            InstanceBound { agent, variable, max: u64::from(*max), sum }
+        });
         found.entry((agent, variable)).or_default().push(bound);
     }
     Ok(())

@@ -53,7 +53,9 @@ pub(super) struct Layout<'a> {
     /// The agents of which each is the delegate.
     pub delegated: Groups<AgentId, AgentId>,
     roles: Groups<AgentId, Role>,
-    /// The parameters that each site, or what follows it, reads.
+    /// The restrictions of each resource whose names never reach the intruder.
+    pub private_names: Groups<AgentId, VarId>,
+    /// The variables that each site, or what follows it, reads, without those that hold one fixed name.
     live: FxHashSet<(Site, VarId)>,
 }
 
@@ -69,9 +71,7 @@ impl<'a> Layout<'a> {
             .map(|(id, agent)| match agent.action {
                 Action::Output if agent.body.is_none() && analysis.is_reachable(id) => {
                     // Only counting can keep two agents on one fixed name from meeting, and the net finds that itself.
-                    let is_fixed = !matches!(core.binders[agent.channel], Binder::Parameter(_))
-                        && core.resource_making(agent.channel).is_none();
-                    let partners = (!is_fixed).then(|| &meetings_of[id]);
+                    let partners = bound_at(core, agent.channel).map(|_| &meetings_of[id]);
                     *alike.entry((agent.channel, &core.names[id], partners, &roles[id])).or_insert(id)
                 }
                 _ => id,
@@ -81,9 +81,12 @@ impl<'a> Layout<'a> {
             meetings.iter().map(|meeting| Channel::new(meeting, &delegate)).collect();
         let members = channels.iter().flat_map(|(id, channel)| channel.agents.iter().map(move |&agent| (agent, id)));
         let channels_of = Groups::from_pairs(agents, members);
-        let live = live_parameters(core, &roles);
+        let live = live_variables(core, &roles);
         let delegated = Groups::from_pairs(agents, delegate.iter().map(|(agent, &delegate)| (delegate, agent)));
-        Self { core, analysis, channels, channels_of, delegate, delegated, roles, live }
+        let private = core.binders.ids().filter(|name| analysis.escaped().binary_search(name).is_err());
+        let private_names =
+            Groups::from_pairs(agents, private.filter_map(|name| Some((core.resource_making(name)?, name))));
+        Self { core, analysis, channels, channels_of, delegate, delegated, roles, private_names, live }
     }
 
     /// About the work of building one net that forgets all names.
@@ -95,8 +98,8 @@ impl<'a> Layout<'a> {
         !self.roles[agent].is_empty()
     }
 
-    pub fn is_live(&self, site: Site, parameter: VarId) -> bool {
-        self.live.contains(&(site, parameter))
+    pub fn is_live(&self, site: Site, var: VarId) -> bool {
+        self.live.contains(&(site, var))
     }
 
     /// What `block` starts.
@@ -113,7 +116,7 @@ pub(super) fn is_public(core: &Core, analysis: &Analysis, name: VarId) -> bool {
         && (matches!(core.binders[name], Binder::Free | Binder::Intruder) || options.known.contains(&name))
 }
 
-fn live_parameters(core: &Core, roles: &Groups<AgentId, Role>) -> FxHashSet<(Site, VarId)> {
+fn live_variables(core: &Core, roles: &Groups<AgentId, Role>) -> FxHashSet<(Site, VarId)> {
     let used = core.agents.ids().flat_map(|agent| core.uses(agent).map(move |var| (Site::Agent(agent), var)));
     let keys = roles.pairs().filter_map(|(agent, role)| Some((Site::Agent(agent), role.1?)));
     let compared = core.blocks.values().iter().filter_map(|entry| match *entry {
@@ -122,12 +125,17 @@ fn live_parameters(core: &Core, roles: &Groups<AgentId, Role>) -> FxHashSet<(Sit
     });
     let mut live = FxHashSet::default();
     for (site, var) in used.chain(keys).chain(compared.flatten()) {
-        if let Binder::Parameter(binder) = core.binders[var] {
+        if let Some(binder) = bound_at(core, var) {
             let around = std::iter::successors(Some(site), |&site| enclosing(core, site));
             around.take_while(|&site| site != Site::Agent(binder)).all(|site| live.insert((site, var)));
         }
     }
     live
+}
+
+/// The agent whose meetings give `var` its name, unless it holds one fixed name.
+fn bound_at(core: &Core, var: VarId) -> Option<AgentId> {
+    if let Binder::Parameter(agent) = core.binders[var] { Some(agent) } else { core.resource_making(var) }
 }
 
 /// The agent or fork that starts `site`.

@@ -84,7 +84,7 @@ impl Question {
     pub fn answer(&self, layout: &Layout, posed: &Posed, budget: &mut Budget) -> Result<Reply, Spent> {
         Ok(match cover::decide(&posed.tallied.net, &posed.target, budget)? {
             Answer::Never(certificate, bounds) => {
-                let in_agents = |bound: &Bound| agent_sum(layout, &self.view, &posed.counters, &posed.tallied, bound);
+                let in_agents = |bound: &Bound| agent_sum(layout, self.subject, &posed.counters, &posed.tallied, bound);
                 Reply::No(Lemma::new(self, &certificate.argument, &bounds, in_agents))
             }
             Answer::Run(run) => Reply::Perhaps(posed.counters.meetings(&run)),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::counters::{Counter, Counters, Tallied};
 use super::layout::Layout;
 use super::question::{Question, Subject};
-use super::view::{Site, View};
+use super::view::Site;
 use crate::analysis::Sum;
 use crate::net::Place;
 use crate::net::cover::{Argument, Bound};
@@ -96,6 +96,8 @@ impl Lemma {
         };
         let invariants =
             self.invariants.iter().filter_map(|sum| Some(reasons::sum(system, sum, first(sum)?))).join(" and ");
+        // A sum without the goal's own agents would not show why the goal holds.
+        let is_telling = self.invariants.iter().filter_map(first).any(|agent| self.counted.contains(&agent));
         let violation = match self.limit {
             Some(limit) if chose_limit => format!("a count above {limit}"),
             _ => "a violation".to_owned(),
@@ -104,7 +106,7 @@ impl Lemma {
         let body = match self.method {
             Method::Unfilled if chose_limit => "no sequence of meetings starts one".to_owned(),
             Method::Unfilled => "no sequence of meetings leads to a violation".to_owned(),
-            Method::Invariant | Method::Traps if invariants.is_empty() => {
+            Method::Invariant | Method::Traps if !is_telling => {
                 format!("an invariant on threads and the names that they hold rules out {violation}")
             }
             Method::Invariant => invariants,
@@ -129,10 +131,16 @@ impl Lemma {
     }
 }
 
-/// A bound in terms of agents. Under a focus, it is about the threads that touch the focus.
+/// A bound in terms of agents. In the case for one name, it is about the threads that work for that name.
 ///
 /// Other counters are left out, and an agent whose weight depends on its names gets the least. That keeps it true.
-pub(super) fn agent_sum(layout: &Layout, view: &View, counters: &Counters, tallied: &Tallied, bound: &Bound) -> Sum {
+pub(super) fn agent_sum(
+    layout: &Layout,
+    subject: Subject,
+    counters: &Counters,
+    tallied: &Tallied,
+    bound: &Bound,
+) -> Sum {
     let mut weights: FxHashMap<Place, u64> = FxHashMap::default();
     for &(place, weight) in bound.weights.iter() {
         let parts = tallied.sums.iter().find(|sum| sum.0 == place).map_or(std::slice::from_ref(&place), |sum| &sum.1);
@@ -143,7 +151,7 @@ pub(super) fn agent_sum(layout: &Layout, view: &View, counters: &Counters, talli
     for (place, counter) in counters.places.iter() {
         let weight = weights.get(&place).copied().unwrap_or(0);
         match counter {
-            Counter::Thread(Site::Agent(agent), scope) if view.focus.is_none() || scope.touches_focus() => {
+            Counter::Thread(Site::Agent(agent), _) if weight > 0 || subject == Subject::Any => {
                 least.entry(*agent).and_modify(|least| *least = weight.min(*least)).or_insert(weight);
             }
             // No message is on offer in a state of the system itself.

@@ -40,10 +40,14 @@ pub(super) enum Apart {
 pub(super) enum Held {
     /// It is neither in focus nor told apart.
     Other,
-    /// This binder made it, and it is not in focus.
+    /// This binder made it, and it has nothing to do with the focus.
     Made(VarId),
     /// It is the name in focus that this binder made.
     Focused(VarId),
+    /// This restriction made it, in an instance that started within the focus or with one of its names.
+    ///
+    /// This keeps the private channels of those who work for the focus from all the others.
+    Related(VarId),
 }
 
 /// Where a thread waits.
@@ -58,13 +62,14 @@ pub(super) enum Site {
 pub(super) struct Scope {
     /// Whether the thread runs within the instance in focus, and so holds its names in their own variables.
     pub inside: bool,
-    /// The parameters that are still needed and hold something else than [`Held::Other`], outermost first.
-    pub parameters: SmallVec<[(VarId, Held); 2]>,
+    /// The variables that are still needed and hold something else than they would by default, outermost first.
+    pub variables: SmallVec<[(VarId, Held); 2]>,
 }
 
 impl Scope {
+    /// Whether the thread runs within the instance in focus, or holds one of its names.
     pub fn touches_focus(&self) -> bool {
-        self.inside || self.parameters.iter().any(|(_, held)| matches!(held, Held::Focused(_)))
+        self.inside || self.variables.iter().any(|(_, held)| matches!(held, Held::Focused(_)))
     }
 }
 
@@ -90,12 +95,11 @@ impl View {
     }
 
     pub fn value(&self, core: &Core, scope: &Scope, var: VarId) -> Held {
-        match core.binders[var] {
-            Binder::Parameter(_) => {
-                scope.parameters.iter().find(|held| held.0 == var).map_or(Held::Other, |held| held.1)
-            }
-            _ if scope.inside && self.focuses(core, var) => Held::Focused(var),
-            _ => Held::Made(var),
+        match scope.variables.iter().find(|held| held.0 == var) {
+            Some(&(_, held)) => held,
+            None if matches!(core.binders[var], Binder::Parameter(_)) => Held::Other,
+            None if scope.inside && self.focuses(core, var) => Held::Focused(var),
+            None => Held::Made(var),
         }
     }
 
@@ -111,7 +115,7 @@ impl View {
     pub fn may_be(&self, held: Held, name: VarId) -> bool {
         match held {
             Held::Other => !self.tells_apart(name),
-            Held::Made(own) | Held::Focused(own) => own == name,
+            Held::Made(own) | Held::Focused(own) | Held::Related(own) => own == name,
         }
     }
 
@@ -121,7 +125,8 @@ impl View {
         {
             _ if guard.left == guard.right => (true, false),
             (Held::Focused(a), Held::Focused(b)) => (a == b, a != b),
-            (Held::Focused(_), _) | (_, Held::Focused(_)) => (false, true),
+            (Held::Related(a), Held::Related(b)) => (a == b, true),
+            (Held::Focused(_) | Held::Related(_), _) | (_, Held::Focused(_) | Held::Related(_)) => (false, true),
             (Held::Made(a), Held::Made(b)) if a == b => (true, Focus::on(core, a).is_some()),
             (Held::Made(a), Held::Made(b)) => (may_alias(a) && may_alias(b), true),
             (Held::Made(name), Held::Other) | (Held::Other, Held::Made(name)) => {

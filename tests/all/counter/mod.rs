@@ -2,5 +2,6 @@
 
 mod certificates;
 mod nets;
+mod proofs;
 mod runs;
 mod simplex;

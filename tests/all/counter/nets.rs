@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use pidl::ids::Id;
-use pidl::net::cover::{Answer, Argument, Barrier, Marking, decide, least_bound};
+use pidl::net::cover::{Answer, Argument, Barrier, Marking, decide, least_bounds};
 use pidl::net::{Budget, Net, Place, Spent};
 use pidl::{Meter, Stop};
 
@@ -106,7 +106,8 @@ fn random_nets_get_the_right_answer() {
 fn least_bounds_are_never_exceeded() {
     let mut tight = 0;
     for (net, _) in (0..600).map(random_problem) {
-        if let Some((max @ ..5, _)) = unlimited(|budget| least_bound(&net, Place(0), budget)).unwrap() {
+        if let Some((max @ ..5, _)) = unlimited(|budget| least_bounds(&net, &[Place(1), Place(0)], budget)).unwrap()[1]
+        {
             assert!(!is_coverable(&net, &Marking::from_iter([(Place(0), max + 1)])), "{net:?}");
             tight += usize::from(max > 0 && is_coverable(&net, &Marking::from_iter([(Place(0), max)])));
         }
@@ -117,7 +118,7 @@ fn least_bounds_are_never_exceeded() {
 #[test]
 fn the_least_bound_is_the_best_of_several_invariants() {
     let net = net("aaaaa bb", "a b -> c; c -> a b");
-    assert_eq!(unlimited(|budget| least_bound(&net, Place(2), budget)).unwrap().unwrap().0, 2);
+    assert_eq!(unlimited(|budget| least_bounds(&net, &[Place(2)], budget)).unwrap().remove(0).unwrap().0, 2);
 }
 
 #[test]
