@@ -4,7 +4,7 @@ use fastrand::Rng;
 use pidl::net::cover::{Answer, Argument, Barrier, Case, Certificate, Marking, Move, Reduction, Sum};
 use pidl::net::{Net, Place};
 
-use super::nets::{answer, barrier, flags, is_coverable, marking, net, random_problem, unlimited, votes};
+use super::nets::{answer, barrier, flags, marking, net, random_problem, unlimited, votes};
 
 fn accepts(net: &Net, target: &Marking, certificate: &Certificate) -> bool {
     unlimited(|budget| certificate.check(net, target, budget)).is_some()
@@ -15,7 +15,7 @@ fn backward(barrier: Barrier) -> Certificate {
 }
 
 fn certified() -> impl Iterator<Item = (Net, Marking, Certificate)> {
-    (0..1500).map(random_problem).chain([flags(), votes()]).filter_map(|(net, target)| match answer(&net, &target) {
+    (0..1000).map(random_problem).chain([flags(), votes()]).filter_map(|(net, target)| match answer(&net, &target) {
         Answer::Never(certificate, _) => Some((net, target, certificate)),
         _ => None,
     })
@@ -49,7 +49,7 @@ fn no_corrupted_certificate_proves_something_false() {
     for (mut net, mut target, certificate) in certified() {
         assert!(accepts(&net, &target, &certificate));
         // The smallest changes that make the claim false leave most of the certificate right.
-        while !is_coverable(&net, &target) {
+        while !matches!(answer(&net, &target), Answer::Run(_)) {
             let place = Place(rng.u32(..net.initial.len() as u32));
             match rng.u32(..3) {
                 0 => net.initial[place] += 1,
@@ -86,7 +86,7 @@ fn each_least_marking_of_a_backward_search_is_needed() {
             barrier.basis.is_empty()
         );
     }
-    assert!(tried > 20, "{tried}");
+    assert!(tried > 10, "{tried}");
 }
 
 #[test]

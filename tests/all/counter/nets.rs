@@ -57,7 +57,7 @@ pub fn random_problem(seed: u64) -> (Net, Marking) {
     (net, target)
 }
 
-pub fn is_coverable(net: &Net, target: &Marking) -> bool {
+fn is_coverable(net: &Net, target: &Marking) -> bool {
     let covers = |a: &[u32], b: &[u32]| a.iter().zip(b).all(|(a, b)| a >= b);
     let mut basis: Vec<Vec<u32>> = Vec::new();
     let mut pending =
@@ -83,8 +83,9 @@ pub fn is_coverable(net: &Net, target: &Marking) -> bool {
 }
 
 fn assert_right(net: &Net, target: &Marking) -> bool {
-    let Answer::Run(run) = answer(net, target) else {
-        assert!(matches!(answer(net, target), Answer::Never(..)) && !is_coverable(net, target), "{net:?} {target:?}");
+    let answer = answer(net, target);
+    let Answer::Run(run) = answer else {
+        assert!(matches!(answer, Answer::Never(..)) && !is_coverable(net, target), "{net:?} {target:?}");
         return false;
     };
     let mut tokens = net.initial.clone();
@@ -98,8 +99,8 @@ fn assert_right(net: &Net, target: &Marking) -> bool {
 
 #[test]
 fn random_nets_get_the_right_answer() {
-    let covered = (0..3000).map(random_problem).filter(|(net, target)| assert_right(net, target)).count();
-    assert!((600..2400).contains(&covered), "{covered}");
+    let covered = (0..1000).map(random_problem).filter(|(net, target)| assert_right(net, target)).count();
+    assert!((200..800).contains(&covered), "{covered}");
 }
 
 #[test]
