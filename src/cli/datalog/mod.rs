@@ -6,6 +6,7 @@ mod workers;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use pidl::datalog::builtin::FLOW;
 use pidl::datalog::{Database, Program, Transfer};
 use pidl::facts::{self, Labels};
@@ -57,7 +58,12 @@ pub fn write_relations(program: &Program, database: &Database, transfers: &[Tran
     for transfer in transfers {
         let Some(file) = transfer.file.as_ref().filter(|_| folder != Path::new("-")) else {
             files::write_output(None, |out| {
-                writeln!(out, "---------------\n{}\n===============", program[transfer.relation].name)?;
+                let relation = &program[transfer.relation];
+                writeln!(out, "---------------\n{}", relation.name)?;
+                if folder == Path::new("-") {
+                    writeln!(out, "{}", relation.columns.iter().map(|column| &column.name).join("\t"))?;
+                }
+                writeln!(out, "===============")?;
                 database.write(transfer, out)?;
                 writeln!(out, "===============")
             })?;

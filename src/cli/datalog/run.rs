@@ -58,8 +58,8 @@ pub fn run(arguments: &RunArguments) -> Result<Outcome> {
 }
 
 fn load(program: &Program, inputs: &[Transfer], folder: &Path) -> Result<Database> {
-    let mut database = Database::new(program);
-    for input in inputs {
+    let (mut database, needed) = (Database::new(program), program.needed());
+    for input in inputs.iter().filter(|input| needed[input.relation.0]) {
         // Joining keeps a file that is called `-` from meaning standard input.
         let facts = files::read_source(&input.file.as_ref().map_or("-".into(), |file| folder.join(file)))?;
         let warning = database.read(input, facts.text()).map_err(|error| files::rejected(&facts, &[*error]))?;

@@ -1,4 +1,4 @@
-//! The few operators that every plan is made of. None is generic, so each is compiled once.
+//! The few operators that every plan is made of. They take boxed logic, so each is compiled once.
 
 use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::operators::join::join_traces;
@@ -6,7 +6,7 @@ use differential_dataflow::trace::implementations::{ValBuilder, ValSpine};
 use differential_dataflow::{AsCollection, Hashable, VecCollection};
 
 use timely::container::{CapacityContainerBuilder, PushInto};
-use timely::dataflow::channels::pact::{Exchange, Pipeline};
+use timely::dataflow::channels::pact::{Exchange, ParallelizationContract, Pipeline};
 use timely::dataflow::operators::Operator;
 use timely::order::Product;
 
@@ -25,23 +25,18 @@ pub type Edit = Box<dyn FnMut(&mut Vec<Update>)>;
 pub type Reducer = Box<dyn FnMut(&[(&Row, i64)], &mut Vec<(Row, i64)>)>;
 
 /// Lets `logic` change each batch of updates in place.
-pub fn edit(rows: Rows<'_>, mut logic: Edit) -> Rows<'_> {
-    let stream = rows.inner.unary::<CapacityContainerBuilder<Vec<Update>>, _, _, _>(Pipeline, "Edit", |_, _| {
-        move |input, output| {
-            input.for_each(|time, updates| {
-                logic(updates);
-                output.session(&time).give_container(updates);
-            });
-        }
-    });
-    stream.as_collection()
+pub fn edit(rows: Rows<'_>, logic: Edit) -> Rows<'_> {
+    routed(rows, Pipeline, logic)
 }
 
 /// As [`edit`], once rows that differ only in their lowest bits have met on one of the first `workers`.
-pub fn exchange(rows: Rows<'_>, arity: usize, workers: usize, mut logic: Edit) -> Rows<'_> {
-    let route =
-        Exchange::new(move |(row, ..): &Update| ((row.split_low_bits(arity).0.hashed() >> 32) * workers as u64) >> 32);
-    let stream = rows.inner.unary::<CapacityContainerBuilder<Vec<Update>>, _, _, _>(route, "Exchange", |_, _| {
+pub fn exchange(rows: Rows<'_>, arity: usize, workers: usize, logic: Edit) -> Rows<'_> {
+    let worker = move |(row, ..): &Update| ((row.split_low_bits(arity).0.hashed() >> 32) * workers as u64) >> 32;
+    routed(rows, Exchange::new(worker), logic)
+}
+
+fn routed(rows: Rows<'_>, route: impl ParallelizationContract<Time, Vec<Update>>, mut logic: Edit) -> Rows<'_> {
+    let stream = rows.inner.unary::<CapacityContainerBuilder<Vec<Update>>, _, _, _>(route, "Edit", |_, _| {
         move |input, output| {
             input.for_each(|time, updates| {
                 logic(updates);

@@ -44,7 +44,7 @@ type Known<'s> = Vec<Option<VecCollection<'s, u32, Row, i64>>>;
 pub fn render(outer: Scope<'_, u32>, run: &Arc<Run>, is_fed: &dyn Fn(RelationId) -> bool, sink: &Sink) -> Ports {
     let program = &run.program;
     let relations = (0..program.relations().len()).map(RelationId);
-    let needed = program.needed_for(relations.clone().filter(|&relation| program[relation].is_result()));
+    let needed = program.needed();
     let mut inputs: Vec<_> = relations.map(|id| (needed[id.0] && is_fed(id)).then(Input::new)).collect();
     let mut known: Known =
         inputs.iter_mut().map(|input| Some(input.as_mut()?.to_stream(outer).as_collection())).collect();

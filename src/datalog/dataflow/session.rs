@@ -178,6 +178,10 @@ impl Drop for Session {
 
 /// Answers requests until the session ends. Those that arrive while it works are taken together.
 fn serve(run: &Arc<Run>, requests: &Receiver<Batch>, replies: &Sender<Reply>) {
+    // Loading should give way to a caller that is busy with its first answer. Elsewhere this would slow all threads.
+    // SAFETY: The call takes no pointers.
+    #[cfg(target_os = "linux")]
+    let _ = unsafe { libc::nice(5) };
     let mut worker = Worker::new(WorkerConfig::default(), Allocator::Thread(Thread::default()), None);
     let changes = Rc::new(RefCell::new(Batch::new()));
     let sink: Sink = Rc::new(RefCell::new({

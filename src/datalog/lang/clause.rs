@@ -32,6 +32,8 @@ struct Scope<'a> {
     bound: FxHashMap<&'a str, (Variable, Kind)>,
     /// The variables that are written outside all aggregates of this body.
     visible: Vec<&'a str>,
+    /// Those of them that are one side of an equation.
+    equated: Vec<&'a str>,
     /// The result of each aggregate, by its place in the text.
     results: FxHashMap<Span, Variable>,
     literals: Vec<Literal>,
@@ -43,6 +45,8 @@ impl<'a> Clause<'_> {
         let leaves = body.iter().flat_map(ast::Literal::terms).chain(after).flat_map(ast::Term::leaves);
         let (variables, mut aggregates): (Vec<_>, Vec<_>) = leaves.partition(|leaf| variable_name(leaf).is_some());
         scope.visible = variables.into_iter().filter_map(variable_name).collect();
+        let sides = body.iter().filter_map(ast::Literal::equation).flat_map(|(left, right)| [left, right]);
+        scope.equated = sides.filter_map(variable_name).collect();
         for literal in body {
             if let (Claim::Atom(atom), false) = (&literal.claim, literal.negated) {
                 self.bind_by_atom(scope, atom)?;
@@ -53,11 +57,8 @@ impl<'a> Clause<'_> {
             // An aggregate waits for the variables that other aggregates will bind. Those that are still
             // unbound then are its witnesses.
             let is_ready = |aggregate: &&ast::Term| scope.unbound_in(aggregate).is_empty();
-            let is_defined = |name: &&str| {
-                let mut sides = body.iter().filter_map(ast::Literal::equation).flat_map(|(a, b)| [a, b]);
-                sides.any(|side| variable_name(side) == Some(name))
-            };
-            let awaits_none = |aggregate: &&ast::Term| !scope.unbound_in(aggregate).iter().any(is_defined);
+            let awaits_none =
+                |aggregate: &&ast::Term| !scope.unbound_in(aggregate).iter().any(|name| scope.equated.contains(name));
             let next = aggregates.iter().position(is_ready).or_else(|| aggregates.iter().position(awaits_none));
             if aggregates.is_empty() {
                 return body.iter().try_for_each(|literal| self.literal(scope, literal));
@@ -88,6 +89,7 @@ impl<'a> Clause<'_> {
 
     fn aggregate(&mut self, scope: &mut Scope<'a>, term: &ast::Term<'a>) -> Checked<()> {
         let Form::Aggregate(aggregator, target, body) = &term.form else { return Ok(()) };
+        self.hoist_witnesses(scope, body)?;
         let shared: Vec<_> =
             term.names().into_iter().unique().filter_map(|name| Some((name, *scope.bound.get(name)?))).collect();
         let group = shared.iter().map(|&(_, (variable, _))| variable).collect();
@@ -104,7 +106,7 @@ impl<'a> Clause<'_> {
         };
         let inner = instance(value)?;
         let counted = match aggregator {
-            Aggregator::Sum if target.is_some() && ignores_blanks(body) => {
+            Aggregator::Sum if ignores_blanks(body) => {
                 inner.bound.values().map(|&(variable, _)| variable).sorted().collect()
             }
             Aggregator::Sum => inner
@@ -115,7 +117,10 @@ impl<'a> Clause<'_> {
                 .collect(),
             Aggregator::Min | Aggregator::Max => Vec::new(),
         };
-        let witnesses = scope.unbound_in(term);
+        let mut witnesses = scope.unbound_in(term);
+        witnesses.extend(
+            target.iter().flat_map(|target| scope.unbound_in(target)).filter(|name| !scope.equated.contains(name)),
+        );
         scope.literals.push(Literal::Aggregate(Aggregate {
             result,
             aggregator: *aggregator,
@@ -139,7 +144,27 @@ impl<'a> Clause<'_> {
         Ok(())
     }
 
+    /// Repeats in `scope` each aggregate of `body` that needs nothing of that body, and has a witness that `scope` lacks.
+    fn hoist_witnesses(&mut self, scope: &mut Scope<'a>, body: &[ast::Literal<'a>]) -> Checked<()> {
+        let leaves = body.iter().flat_map(ast::Literal::terms).flat_map(ast::Term::leaves);
+        let own = leaves.clone().filter_map(variable_name).collect_vec();
+        for inner in leaves.filter(|leaf| variable_name(leaf).is_none()) {
+            let lacks_witness = scope.unbound_in(inner).iter().any(|name| !scope.equated.contains(name));
+            if lacks_witness && !inner.names().iter().any(|name| own.contains(name)) {
+                self.aggregate(scope, inner)?;
+            }
+        }
+        Ok(())
+    }
+
     fn literal(&mut self, scope: &mut Scope<'a>, literal: &ast::Literal<'a>) -> Checked<()> {
+        if let Some((left, right)) = literal.equation()
+            && let Some(other) = [(left, right), (right, left)]
+                .into_iter()
+                .find_map(|(side, other)| matches!(side.form, Form::Blank).then_some(other))
+        {
+            return self.term(scope, other).map(drop);
+        }
         let checked = match &literal.claim {
             Claim::Atom(atom) => self.body_atom(scope, atom, literal.negated)?,
             Claim::Test(test) => match (self.term(scope, test)?.0, literal.negated) {
@@ -252,14 +277,14 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// The variables that `aggregate` shares with this body, and that have no value yet.
-    fn unbound_in(&self, aggregate: &ast::Term<'a>) -> Vec<&'a str> {
-        let shared = aggregate.names().into_iter().filter(|name| self.visible.contains(name));
+    /// The variables that `term` shares with this body, and that have no value yet.
+    fn unbound_in(&self, term: &ast::Term<'a>) -> Vec<&'a str> {
+        let shared = term.names().into_iter().filter(|name| self.visible.contains(name));
         shared.filter(|name| !self.bound.contains_key(name)).unique().collect()
     }
 }
 
-/// Whether Soufflé copies the named variables of this body into a relation before it sums, which merges
+/// Whether Soufflé copies the named variables of this body into a relation before it counts or sums, which merges
 /// rows that differ only under a `_`.
 fn ignores_blanks(body: &[ast::Literal]) -> bool {
     let atoms = body.iter().filter(|literal| matches!(literal.claim, Claim::Atom(_)) && !literal.negated);

@@ -200,6 +200,17 @@ impl Program {
         self.needed_for([conclusion])[premise.0]
     }
 
+    /// For each relation, whether a result depends on it. A run computes only those.
+    pub fn needed(&self) -> Vec<bool> {
+        self.needed_for(
+            self.relations
+                .iter()
+                .enumerate()
+                .filter(|(_, relation)| relation.is_result())
+                .map(|(at, _)| RelationId(at)),
+        )
+    }
+
     /// For each relation, whether one of `goals` depends on it.
     pub(crate) fn needed_for(&self, goals: impl IntoIterator<Item = RelationId>) -> Vec<bool> {
         let mut needed = vec![false; self.relations.len()];

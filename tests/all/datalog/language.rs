@@ -28,11 +28,12 @@ fn numbers(rules: &str) -> String {
 #[test]
 fn equal_values_from_different_rows_both_count() {
     assert_eq!(numbers(&format!("{PAIRS} out(n) :- n = sum x : f(_,x).")), "out(2)");
-    assert_eq!(numbers(&format!("{PAIRS} a(1). out(n) :- n = count : {{ f(_,x), a(x) }}.")), "out(2)");
+    assert_eq!(numbers(&format!("{PAIRS} a(1). out(n) :- n = count : {{ f(k,x), a(x) }}.")), "out(2)");
 }
 
 #[test]
-fn a_sum_over_a_join_ignores_blanks_as_souffle_does() {
+fn an_aggregate_over_a_join_ignores_blanks_as_souffle_does() {
+    assert_eq!(numbers(&format!("{PAIRS} a(1). out(n) :- n = count : {{ f(_,x), a(x) }}.")), "out(1)");
     assert_eq!(numbers(&format!("{PAIRS} a(1). out(n) :- n = sum x : {{ f(_,x), a(x) }}.")), "out(1)");
     assert_eq!(numbers(&format!("{PAIRS} a(1). out(n) :- n = sum x : {{ f(k,x), a(x) }}.")), "out(2)");
 }
@@ -47,6 +48,22 @@ fn an_empty_relation_has_a_count_and_a_sum_but_no_minimum() {
 fn a_minimum_has_all_its_witnesses() {
     let rules = r#".decl y(p: symbol, n: number) .output y f("c",2). y(p,n) :- n = min x : f(p,x)."#;
     assert_eq!(results(&format!("{PAIRS}{rules}")), "y(a,1) y(b,1)");
+}
+
+#[test]
+fn a_witness_may_stand_in_the_target_or_in_an_inner_aggregate() {
+    let rows = ".decl d(x: number, y: number) d(1,2). d(1,3). d(4,1). a(1). a(5). a(6).";
+    assert_eq!(numbers(&format!("{rows} out(10 * x + y) :- _ = min x + y : d(x, y).")), "out(12)");
+    assert_eq!(
+        numbers(&format!("{rows} out(10 * n + w) :- n = count : {{ a(x), x > min y : d(y, w) }}.")),
+        "out(22) out(23)"
+    );
+}
+
+#[test]
+fn a_recursion_that_counts_may_be_deep_and_may_negate() {
+    let rules = "b(0). b(x + 1) :- a(x), x < 200000. a(x) :- b(x), c(y), c(y), !c(x). .decl c(x: number) c(150000).";
+    assert_eq!(numbers(&format!("{rules} out(n) :- n = max x : b(x).")), "out(150000)");
 }
 
 #[test]
