@@ -22,8 +22,9 @@ const SYSTEMS: [(&str, Family, usize); 4] = [
 
 /// Input relations by name, each a list of pairs.
 type Facts = Vec<(&'static str, Vec<(u32, u32)>)>;
+type Generator = fn(&mut Rng) -> Facts;
 
-const PROGRAMS: [(&str, &str, fn(&mut Rng) -> Facts); 3] = [
+const PROGRAMS: [(&str, &str, Generator); 3] = [
     ("transitive closure", include_str!("datalog/closure.dl"), random_graph),
     ("same generation", include_str!("datalog/generation.dl"), family_tree),
     ("points-to", include_str!("datalog/points-to.dl"), pointer_program),

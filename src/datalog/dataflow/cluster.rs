@@ -122,7 +122,7 @@ impl Cluster {
 }
 
 impl Connections {
-    /// Ends the run. After a failure the sockets break at once, which tells the peers.
+    /// Waits for the farewell of each peer. After a failure it breaks the sockets instead.
     pub fn close(self, has_finished: bool) {
         let hang_up = || self.sockets.iter().for_each(|socket| _ = socket.shutdown(Shutdown::Both));
         if !has_finished {
@@ -224,7 +224,10 @@ impl Read for Link {
 impl Write for Link {
     /// A failure is left for the reading side to report, which can tell it from a peer that has finished.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        _ = self.socket.get_mut().write_all(bytes);
+        // A dataflow can run to its end after a rule has failed. Only the missing farewell tells the peer.
+        if !self.run.has_failed() {
+            _ = self.socket.get_mut().write_all(bytes);
+        }
         Ok(bytes.len())
     }
 

@@ -84,7 +84,9 @@ impl Program {
         let (allocators, connections) = cluster.join(&run, job).map_err(Failure::Cluster)?;
         let result = solve(&run, allocators, database);
         connections.close(result.is_ok());
-        Ok(Some(result?).filter(|_| cluster.process == 0))
+        // The result is whole only if every peer has said that it finished too.
+        let results = result?;
+        run.failure.get().cloned().map_or(Ok((cluster.process == 0).then_some(results)), Err)
     }
 }
 

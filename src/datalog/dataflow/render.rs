@@ -198,8 +198,9 @@ impl<'s> Level<'_, 's> {
             // No row is ever taken back, so a row is new if it has not been seen, whatever its time.
             let mut seen = RowSet::default();
             let keep_new = move |updates: &mut Vec<Update>| {
-                updates.retain(|(row, ..)| seen.insert(row, arity));
-                updates.iter_mut().for_each(|(.., copies)| *copies = 1);
+                // The lookups miss the cache, and can overlap only if no branch waits for them.
+                updates.iter_mut().for_each(|(row, _, copies)| *copies = seen.insert(row, arity).into());
+                updates.retain(|&(.., copies)| copies > 0);
                 count(updates);
             };
             return operators::exchange(rows, arity, self.scope.peers(), Box::new(keep_new));

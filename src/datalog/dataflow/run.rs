@@ -69,6 +69,10 @@ impl Run {
         if self.options.stop.is_due() {
             self.fail(Failure::Stopped);
         }
+        self.has_failed()
+    }
+
+    pub fn has_failed(&self) -> bool {
         self.failure.get().is_some() || self.evaluator.has_failed()
     }
 

@@ -76,6 +76,19 @@ fn a_peer_that_fails_ends_the_run() {
     assert_fails(second, &folder, "lost process 0");
 }
 
+#[test]
+fn a_rule_that_fails_on_either_process_leaves_no_output() {
+    // Which process divides by zero depends on the hash of the row.
+    for row in (0..6).map(|step| step * 64) {
+        let program = format!(".decl a, b, n(x: number) .output n a({row}). b(4 / (x - {row})) :- a(x). n(x) :- b(x).");
+        let (folder, _) = cluster::<2>(&[("p.dl", &program)]);
+        [0, 1]
+            .map(|process| start(&folder, process, &["run", "p.dl"]))
+            .into_iter()
+            .for_each(|child| assert_fails(child, &folder, "error"));
+    }
+}
+
 /// Plays process 0 as far as the greetings, which it returns with its own number.
 fn greet(address: &str, folder: &Folder) -> (Child, [TcpStream; 2]) {
     let listener = TcpListener::bind(address).unwrap();

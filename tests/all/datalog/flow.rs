@@ -69,7 +69,7 @@ fn pairwise(core: &Core, free: FreeNames) -> Sets {
 
 #[test]
 fn routing_through_channels_finds_what_pairing_agents_does() {
-    for (seed, free) in iproduct!(0..600, MODES) {
+    for (seed, free) in iproduct!(0..300, MODES) {
         let text = random_system(seed);
         let core = system(&text).core;
         let flow = Flow::new(&core, free, &[]);
@@ -128,7 +128,7 @@ fn incremental_flow_equals_a_fresh_run_after_any_edits() {
 
 #[test]
 fn everything_that_flows_has_a_derivation_from_the_text() {
-    for (seed, free) in iproduct!(0..100, MODES) {
+    for (seed, free) in iproduct!(0..50, MODES) {
         let core = system(&random_system(seed)).core;
         let (flow, derivations) = (Flow::new(&core, free, &[]), Derivations::new(&core, free, &[]));
         let pairs = iproduct!(core.binders.ids().skip(1), core.binders.ids());

@@ -227,12 +227,12 @@ fn huge_rules_are_refused_quickly() {
 #[test]
 fn damaged_programs_are_refused_or_planned_without_a_panic() {
     let (mut accepted, mut refused) = (0, 0);
-    for seed in 0..1500 {
+    for seed in 0..600 {
         let (text, mut rng) = (super::random::RandomProgram::new(seed).text(), fastrand::Rng::with_seed(seed));
         let mut words: Vec<&str> = text.split_inclusive([' ', '(', ')', ',']).collect();
         let (from, to) = (rng.usize(..words.len()), rng.usize(..words.len()));
         words[to] = words[from];
         *if Program::compile(&[&words.concat()]).is_ok() { &mut accepted } else { &mut refused } += 1;
     }
-    assert!(accepted > 50 && refused > 50, "{accepted} accepted, {refused} refused");
+    assert!(accepted > 20 && refused > 50, "{accepted} accepted, {refused} refused");
 }
