@@ -1,4 +1,4 @@
-.PHONY: build test test-page lint-page docs lint
+.PHONY: build test test-page lint-page docs lint bench
 
 build:
 	cargo build --release
@@ -14,6 +14,10 @@ endif
 
 target/z3/bin/z3:
 	python3 -m pip install --quiet --no-deps --only-binary :all: --target target/z3 'z3-solver>=4.12,<5'
+
+# The comparison with Soufflé needs `souffle` on the PATH.
+bench:
+	cargo bench --bench interfaces --bench incremental --bench souffle
 
 # Rewrites the page that is made from the rule files.
 docs:

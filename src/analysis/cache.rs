@@ -15,7 +15,7 @@ use crate::markers::Store;
 use crate::system::{Core, Shape};
 
 /// A store of marker values that remembers more results than this is started afresh.
-const MAX_STORE_SIZE: usize = 1 << 20;
+const MAX_STORE_SIZE: usize = 1 << 16;
 /// A smaller system is done before a second thread could start.
 pub const MIN_AGENTS_FOR_THREADS: usize = 500;
 

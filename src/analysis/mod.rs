@@ -24,7 +24,6 @@ use crate::flow::Flow;
 use crate::ids::{Groups, Table};
 use crate::markers::{Grammar, Home, Markers, Word};
 use crate::system::{Action, AgentId, BlockId, Core, VarId};
-pub use crate::verify::counter::InstanceBound;
 
 /// How many threads of an agent run, in every reachable state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +32,15 @@ pub struct Interval {
     pub min: u64,
     /// At most this many. `None` says that no bound was found, not that there is none.
     pub max: Option<u64>,
+}
+
+/// Says that at most `max` threads of an agent hold any one name in `variable`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PerInstance {
+    /// A variable in scope at the agent.
+    pub variable: VarId,
+    /// The bound.
+    pub max: u64,
 }
 
 /// The result for one system. A method that takes a core needs the one that was analysed.
@@ -110,9 +118,14 @@ impl Analysis {
     /// For an agent with no overall bound, its bounds for each instance of a name, the most telling first.
     ///
     /// They are searched for at the first call.
-    pub fn instance_bounds(&self, agent: AgentId) -> impl Iterator<Item = InstanceBound> {
+    pub fn instance_bounds(&self, agent: AgentId) -> impl Iterator<Item = PerInstance> {
         let refinement = self.refinement.iter().filter(move |_| self.bounds[agent].max.is_none());
         refinement.flat_map(move |refinement| refinement.instance_bounds(agent))
+    }
+
+    /// The invariant behind one of [`Analysis::instance_bounds`], over the threads of one instance.
+    pub fn instance_sum(&self, agent: AgentId, variable: VarId) -> Option<Sum> {
+        self.refinement.as_ref()?.instance_sum(agent, variable)
     }
 
     /// What may have made the name in `var`, in order. A restriction or a free name holds itself.

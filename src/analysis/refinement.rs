@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::cache::{MIN_AGENTS_FOR_THREADS, are_few};
 use super::parts::{PartId, Parts};
 use super::refine::Refined;
-use super::{Analysis, Cache, Interval, Loss, Meeting, Note, Options, Reason, Sum};
+use super::{Analysis, Cache, Interval, Loss, Meeting, Note, Options, PerInstance, Reason, Sum};
 use crate::flow::Flow;
 use crate::ids::{Groups, Id, Table};
 use crate::markers::Markers;
@@ -115,18 +115,22 @@ impl Refinement {
         Some(markers.as_ref()?.leak_markers(core, name)?.renumbered(|agent| self.parts.agents.global(part, agent)))
     }
 
-    pub fn instance_bounds(&self, agent: AgentId) -> impl Iterator<Item = InstanceBound> {
-        let (part, local) = self.parts.agents.local(agent);
+    pub fn instance_bounds(&self, agent: AgentId) -> impl Iterator<Item = PerInstance> {
+        self.bounds_of(agent).map(|(_, variable, bound)| PerInstance { variable, max: bound.max })
+    }
+
+    pub fn instance_sum(&self, agent: AgentId, variable: VarId) -> Option<Sum> {
+        let (part, _, bound) = self.bounds_of(agent).find(|found| found.1 == variable)?;
+        Some(self.sum(part, &bound.sum.terms, bound.sum.limit))
+    }
+
+    fn bounds_of(&self, agent: AgentId) -> impl Iterator<Item = (PartId, VarId, &InstanceBound)> {
+        let (part, agent) = self.parts.agents.local(agent);
         let bounds = &self.instances(part).bounds;
-        let own = bounds[bounds.partition_point(|bound| bound.agent < local)..]
+        let own = bounds[bounds.partition_point(|bound| bound.agent < agent)..]
             .iter()
-            .take_while(move |at| at.agent == local);
-        own.map(move |bound| InstanceBound {
-            agent,
-            variable: self.parts.variables.global(part, bound.variable),
-            max: bound.max,
-            sum: self.sum(part, &bound.sum.terms, bound.sum.limit),
-        })
+            .take_while(move |at| at.agent == agent);
+        own.map(move |bound| (part, self.parts.variables.global(part, bound.variable), bound))
     }
 
     pub fn few_parts(&self, core: &Core) -> Option<Vec<(&Core, Analysis)>> {

@@ -30,6 +30,11 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
+/// Keeps freed memory for reuse. Between two saves it would go back to the system, and each page would have to be cleared again.
+pub fn keep_freed_memory() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
+}
+
 #[inline]
 fn or_exit(block: *mut u8) -> *mut u8 {
     const MESSAGE: &str = "error: out of memory: this input needs more than the system allows\n";

@@ -33,6 +33,7 @@ pub struct Counters {
     /// The same, by place.
     pub(super) changed_by: Groups<Place, (Transition, i64)>,
     pub(super) agents: usize,
+    lowered: Groups<Transition, Place>,
     producers: Groups<Place, Transition>,
     learned: FxHashMap<VarId, Place>,
 }
@@ -87,9 +88,23 @@ impl Counters {
 
         let Builder { net, kinds, .. } = builder;
         let changes = changes(&net);
+        let mut lowered = Groups::default();
+        for (transition, changes) in changes.iter() {
+            let is_lowered = |&place: &Place| sparse::entry(changes, place).is_some_and(|change| change < 0);
+            lowered.push(net.consumes[transition].iter().copied().filter(is_lowered));
+        }
         let by_place = changes.pairs().map(|(transition, &(place, change))| (place, (transition, change)));
         let changed_by = Groups::from_pairs(kinds.len(), by_place);
-        Self { producers: net.producers(), net, kinds, changes, changed_by, agents: core.agents.len(), learned }
+        Self {
+            producers: net.producers(),
+            net,
+            kinds,
+            changes,
+            changed_by,
+            lowered,
+            agents: core.agents.len(),
+            learned,
+        }
     }
 
     /// The place of a secret that was given to [`Counters::with_knowledge`].
@@ -114,8 +129,7 @@ impl Counters {
 
     /// The places in which `transition` leaves fewer tokens.
     pub(super) fn lowered_by(&self, transition: Transition) -> impl Iterator<Item = Place> + Clone {
-        let taken = self.net.consumes[transition].iter().copied();
-        taken.filter(move |&place| sparse::entry(&self.changes[transition], place).is_some_and(|change| change < 0))
+        self.lowered[transition].iter().copied()
     }
 
     /// The places in which `transition` leaves more tokens, with how many more.

@@ -16,6 +16,10 @@ use crate::system::{Core, FreeNames, VarId};
 const MAX_TUPLES: u64 = 10_000_000;
 /// The least time that an update is given, so that small systems use the dataflow too.
 const MIN_PATIENCE: Duration = Duration::from_millis(5);
+/// A dataflow that stays busy for longer than both of these is given up. It pays for each round, so
+/// on a deep chain it never catches up, and only takes a core from Ascent.
+const MIN_BACKLOG: Duration = Duration::from_secs(4);
+const BACKLOG_IN_BATCH_RUNS: u32 = 15;
 
 /// Analyses each revision of a system, and redoes only what an edit changes.
 ///
@@ -23,11 +27,12 @@ const MIN_PATIENCE: Duration = Duration::from_millis(5);
 /// loading, and when an update takes longer than Ascent last did. The answer is the same either way.
 pub struct Incremental {
     free: FreeNames,
-    /// `None` once the results have outgrown [`MAX_TUPLES`].
+    /// `None` once the results have outgrown [`MAX_TUPLES`], or it has fallen too far behind.
     session: Option<Session>,
     /// The rows of each result, as the session last reported them.
     results: [FxHashSet<[u32; 2]>; 4],
     patience: Duration,
+    last_idle: Instant,
     was_incremental: bool,
 }
 
@@ -42,14 +47,20 @@ impl Incremental {
             session: Some(session),
             results: Default::default(),
             patience: Duration::ZERO,
+            last_idle: Instant::now(),
             was_incremental: false,
         }
     }
 
     /// What [`Flow::new`] gives for `core`.
     pub fn update(&mut self, core: &Core, known: &[VarId], ids: &StableIds) -> Flow {
-        let patience = if self.is_busy() { Duration::ZERO } else { self.patience };
-        self.update_within(core, known, ids, patience)
+        let is_busy = self.is_busy();
+        if !is_busy {
+            self.last_idle = Instant::now();
+        } else if self.last_idle.elapsed() > MIN_BACKLOG.max(self.patience * BACKLOG_IN_BATCH_RUNS) {
+            (self.session, self.results) = Default::default();
+        }
+        self.update_within(core, known, ids, if is_busy { Duration::ZERO } else { self.patience })
     }
 
     /// As [`Incremental::update`], but it waits for the dataflow for `patience` before it turns to Ascent.

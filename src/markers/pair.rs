@@ -59,7 +59,16 @@ impl Pair {
     /// The least value that holds both.
     pub fn join(&self, other: &Self) -> Self {
         let words = [0, 1].map(|word| self.words[word].join(&other.words[word]));
+        // Most joins add nothing, and that is far cheaper to test than a hull is to build.
+        if words == self.words && self.counts.equalities().iter().all(|row| other.satisfies(row)) {
+            return self.clone();
+        }
         Self { counts: Affine::hull(self.equalities_over(&words), other.equalities_over(&words)), words }
+    }
+
+    fn satisfies(&self, row: &Equality) -> bool {
+        let present = self.words.each_ref().map(Language::symbols);
+        self.counts.implies(row.iter().copied().filter(|term| is_present(term.0, &present)).collect())
     }
 
     /// Takes the words with the same role for one word, and projects onto the first and the second.
@@ -83,7 +92,7 @@ impl Pair {
     /// The first word, twice. The second must be empty.
     pub fn diagonal(&self) -> Self {
         let word = &self.words[0];
-        let same = counted(word).filter_map(|symbol| same_count(symbol));
+        let same = counted(word).filter_map(same_count);
         let counts = Affine::new(self.counts.equalities().iter().cloned().chain(same)).unwrap_or_default();
         Self { words: [word.clone(), word.clone()], counts }
     }
@@ -140,6 +149,11 @@ fn counted(word: &Language) -> impl Iterator<Item = Symbol> + use<> {
     each(word.symbols() & !only(OTHER))
 }
 
+/// Whether the value of `column` can differ from 0, if each word has just the symbols in `present`.
+fn is_present(column: Column, present: &[Symbols]) -> bool {
+    counted_by(column).is_none_or(|(word, symbol)| present[word] & only(symbol) != 0)
+}
+
 fn same_count(symbol: Symbol) -> Option<Equality> {
     equality([(column(0, symbol), 1), (column(1, symbol), -1)])
 }
@@ -152,7 +166,7 @@ fn reduce(words: &mut [Language; 3], mut rows: Vec<Equality>) -> Option<Affine> 
         }
         let present = words.each_ref().map(Language::symbols);
         for row in &mut rows {
-            row.retain(|(at, _)| counted_by(*at).is_none_or(|(word, symbol)| present[word] & only(symbol) != 0));
+            row.retain(|(at, _)| is_present(*at, &present));
         }
         let counts = Affine::new(rows)?;
         let mut banned: [Symbols; 3] = [0; 3];

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{Analysis, InstanceBound, Interval, Reason, Sum};
+use crate::analysis::{Analysis, Interval, PerInstance, Reason, Sum};
 use crate::system::{AgentId, System};
 
 /// A longer sum is cut, and says how many terms are left out.
 const MAX_TERMS: usize = 12;
+const MAX_LABELS: usize = 6;
 
 /// An interval as tables show it: `1`, `0..3` or `0..∞`.
 pub fn interval(Interval { min, max }: Interval) -> String {
@@ -18,7 +19,7 @@ pub fn interval(Interval { min, max }: Interval) -> String {
 }
 
 /// `at most 2 per buffer`
-pub fn per_instance(system: &System, bound: &InstanceBound) -> String {
+pub fn per_instance(system: &System, bound: &PerInstance) -> String {
     format!("at most {} per {}", bound.max, system.spelling(bound.variable))
 }
 
@@ -54,8 +55,9 @@ pub fn sum(system: &System, sum: &Sum, about: AgentId) -> String {
         let factor = if weight == 1 { String::new() } else { format!("{weight}·") };
         // A text alone means every agent written so, as it does in a property.
         let is_whole = system.count_written_alike(agents[0]) == agents.len();
-        let labels =
-            if is_whole { String::new() } else { format!("@{}", agents.iter().map(|at| at.label()).join(",")) };
+        let mut labels = agents.iter().take(MAX_LABELS).map(|agent| agent.label()).join(",");
+        labels.extend((agents.len() > MAX_LABELS).then_some(",…"));
+        let labels = if is_whole { String::new() } else { format!("@{labels}") };
         format!("{factor}{text}{labels}")
     });
     let rest = (taken < visible.len()).then(|| format!("{} more", visible.len() - taken));

@@ -31,79 +31,87 @@ pub struct Change {
 impl Change {
     /// With `markers`, an interaction whose markers changed is both removed and added.
     pub(super) fn new(before: Option<Arc<Snapshot>>, after: Arc<Snapshot>, matching: &Matching, markers: bool) -> Self {
-        let (added, removed, agents, removed_agents) = Default::default();
-        let mut change = Self { before, after, added, removed, agents, removed_agents };
-        match change.before.clone() {
-            Some(before) => {
-                change.compare_agents(&before, matching);
-                change.compare_interactions(&before, matching, markers);
-            }
+        let ((agents, removed_agents), (added, removed)) = match &before {
+            Some(before) => rayon::join(
+                || compare_agents(before, &after, matching),
+                || compare_interactions(before, &after, matching, markers),
+            ),
             None => {
-                change.agents = change.after.system.agents().map(|agent| (agent, None)).collect();
-                change.added = change.after.report().interactions().collect();
+                let agents = after.system.agents().map(|agent| (agent, None)).collect();
+                ((agents, Vec::new()), (after.report().interactions().collect(), Vec::new()))
             }
-        }
-        change
+        };
+        Self { before, after, added, removed, agents, removed_agents }
     }
+}
 
-    fn compare_agents(&mut self, before: &Snapshot, matching: &Matching) {
-        let (old, new) = (&before.system, &self.after.system);
-        let mut is_kept = Table::<AgentId, bool>::filled(old.agents().len(), false);
-        for agent in new.agents() {
-            let was = matching.agents[agent].filter(|was| (was.0 as usize) < is_kept.len());
-            let is_same = |was: AgentId| {
-                is_kept[was] = true;
-                let same_source =
-                    old.source.slice(old.written.agents[was].span) == new.source.slice(new.written.agents[agent].span);
-                before.counts(was) == self.after.counts(agent)
-                    && (same_source || old.agent_text(was) == new.agent_text(agent))
-            };
-            if !was.is_some_and(is_same) {
-                self.agents.push((agent, was));
-            }
+/// The agents that are new or changed, and those that are gone.
+fn compare_agents(
+    before: &Snapshot,
+    after: &Snapshot,
+    matching: &Matching,
+) -> (Vec<(AgentId, Option<AgentId>)>, Vec<AgentId>) {
+    let (old, new, mut changed) = (&before.system, &after.system, Vec::new());
+    let mut is_kept = Table::<AgentId, bool>::filled(old.agents().len(), false);
+    for agent in new.agents() {
+        let was = matching.agents[agent].filter(|was| (was.0 as usize) < is_kept.len());
+        let is_same = |was: AgentId| {
+            is_kept[was] = true;
+            let same_source =
+                old.source.slice(old.written.agents[was].span) == new.source.slice(new.written.agents[agent].span);
+            before.counts(was) == after.counts(agent) && (same_source || old.agent_text(was) == new.agent_text(agent))
+        };
+        if !was.is_some_and(is_same) {
+            changed.push((agent, was));
         }
-        self.removed_agents = old.agents().filter(|&agent| !is_kept[agent]).collect();
     }
+    (changed, old.agents().filter(|&agent| !is_kept[agent]).collect())
+}
 
-    fn compare_interactions(&mut self, before: &Snapshot, matching: &Matching, markers: bool) {
-        let after = self.after.clone();
-        let (old, new) = (before.report(), after.report());
-        // Inserting one restriction can turn `a` into `a~2`, and a report names it so.
-        let is_named_alike =
-            |was, var| !old.system.written.binders[was].hidden && old.system.name(was) == new.system.name(var);
-        let kept =
-            |(var, was): (VarId, &Option<VarId>)| was.filter(|&was| var == VarId::INTRUDER || is_named_alike(was, var));
-        let kept: Table<VarId, Option<VarId>> = matching.variables.iter().map(kept).collect();
-        let same_markers = |was, now| !markers || before.stable_markers(was) == after.stable_markers(now);
+/// The interactions that are new, and those that are gone.
+fn compare_interactions(
+    before: &Snapshot,
+    after: &Snapshot,
+    matching: &Matching,
+    markers: bool,
+) -> (Vec<Interaction>, Vec<Interaction>) {
+    let (mut added, mut removed) = (Vec::new(), Vec::new());
+    let (old, new) = (before.report(), after.report());
+    // Inserting one restriction can turn `a` into `a~2`, and a report names it so.
+    let is_named_alike =
+        |was, var| !old.system.written.binders[was].hidden && old.system.name(was) == new.system.name(var);
+    let kept =
+        |(var, was): (VarId, &Option<VarId>)| was.filter(|&was| var == VarId::INTRUDER || is_named_alike(was, var));
+    let kept: Table<VarId, Option<VarId>> = matching.variables.iter().map(kept).collect();
+    let same_markers = |was, now| !markers || before.stable_markers(was) == after.stable_markers(now);
 
-        let mut is_compared = Table::filled(old.system.core.binders.len(), false);
-        for variable in new.system.variables() {
-            let now = new.names_in(variable).iter().map(|&name| Interaction { name, variable });
-            let Some(was) = kept[variable] else {
-                self.added.extend(now);
-                continue;
-            };
-            is_compared[was] = true;
-            let then = old.names_in(was).iter().map(|&name| Interaction { name, variable: was });
-            let is_same =
-                |(then, now): (Interaction, Interaction)| kept[now.name] == Some(then.name) && same_markers(then, now);
-            if then.len() == now.len() && then.clone().zip(now.clone()).all(is_same) {
-                continue;
-            }
-            let mut gone: FxHashMap<Cow<'_, str>, Interaction> =
-                then.map(|at| (old.system.name(at.name), at)).collect();
-            for now in now {
-                let then = gone.remove(&new.system.name(now.name));
-                if !then.is_some_and(|then| same_markers(then, now)) {
-                    self.added.push(now);
-                    self.removed.extend(then);
-                }
-            }
-            self.removed.extend(gone.into_values());
+    let mut is_compared = Table::filled(old.system.core.binders.len(), false);
+    for variable in new.system.variables() {
+        let now = new.names_in(variable).iter().map(|&name| Interaction { name, variable });
+        let Some(was) = kept[variable] else {
+            added.extend(now);
+            continue;
+        };
+        is_compared[was] = true;
+        let then = old.names_in(was).iter().map(|&name| Interaction { name, variable: was });
+        let is_same =
+            |(then, now): (Interaction, Interaction)| kept[now.name] == Some(then.name) && same_markers(then, now);
+        if then.len() == now.len() && then.clone().zip(now.clone()).all(is_same) {
+            continue;
         }
-        for variable in old.system.variables().filter(|&variable| !is_compared[variable]) {
-            self.removed.extend(old.names_in(variable).iter().map(|&name| Interaction { name, variable }));
+        let mut gone: FxHashMap<Cow<'_, str>, Interaction> = then.map(|at| (old.system.name(at.name), at)).collect();
+        for now in now {
+            let then = gone.remove(&new.system.name(now.name));
+            if !then.is_some_and(|then| same_markers(then, now)) {
+                added.push(now);
+                removed.extend(then);
+            }
         }
-        self.removed.sort_unstable_by_key(|interaction| (interaction.variable, interaction.name));
+        removed.extend(gone.into_values());
     }
+    for variable in old.system.variables().filter(|&variable| !is_compared[variable]) {
+        removed.extend(old.names_in(variable).iter().map(|&name| Interaction { name, variable }));
+    }
+    removed.sort_unstable_by_key(|interaction| (interaction.variable, interaction.name));
+    (added, removed)
 }

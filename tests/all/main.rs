@@ -4,6 +4,7 @@ mod analysis;
 mod command_line;
 mod counter;
 mod datalog;
+mod docs;
 mod explain;
 mod extension;
 mod notations;

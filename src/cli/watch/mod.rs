@@ -18,7 +18,7 @@ use super::analyze::PassFlags;
 use super::formats::{DetailFlags, Format};
 use super::input::SystemFlags;
 use super::rules::{self, RuleFlags};
-use super::{Outcome, check, files};
+use super::{Outcome, check, files, memory};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -70,6 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
     }
     ensure!(!arguments.file.is_dir(), "{} is a folder; name a file", arguments.file.display());
+    memory::keep_freed_memory();
     let mut saves = Saves::new(inputs)?;
     let settings = Settings {
         dialect: arguments.system.notation.dialect,

@@ -8,7 +8,7 @@ pub use summary::write_summary;
 pub use table::write_table;
 
 use super::verdicts::Verdict;
-use crate::analysis::{Analysis, InstanceBound, Loss, Note};
+use crate::analysis::{Analysis, Loss, Note, PerInstance};
 use crate::diagnostic::Diagnostic;
 use crate::extension::Extension;
 use crate::markers::Markers;
@@ -71,7 +71,7 @@ impl<'a> Report<'a> {
     }
 
     /// The most telling bound for each instance of a name that the user wrote, if `agent` has no overall bound.
-    pub fn instance_bound(&self, agent: AgentId) -> Option<InstanceBound> {
+    pub fn instance_bound(&self, agent: AgentId) -> Option<PerInstance> {
         self.analysis.instance_bounds(agent).find(|bound| !self.system.written.binders[bound.variable].hidden)
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::sentence::{Part, Sentence, say};
-use crate::analysis::{InstanceBound, Interval, Reason};
+use crate::analysis::{Interval, PerInstance, Reason};
 use crate::report::analysis::Report;
 use crate::report::reasons;
 use crate::system::{Action, AgentId, Binder, Form, VarId};
@@ -47,7 +47,9 @@ impl Explainer<'_> {
             Reason::Invariant(sum) => say!("In every state, `{}`", reasons::sum(system, &sum, agent)),
         });
         let mut facts = Vec::from_iter(std::iter::once(headline).chain(reason));
-        if let Some(InstanceBound { variable, max, sum, .. }) = self.report.instance_bound(agent) {
+        if let Some(PerInstance { variable, max }) = self.report.instance_bound(agent)
+            && let Some(sum) = self.report.analysis.instance_sum(agent, variable)
+        {
             facts.push(say!("There is a bound for each instance: at most {} per {}.", max.to_string(), variable));
             let formula = (!sum.terms.is_empty()).then(|| reasons::sum(system, &sum, agent));
             facts.extend(formula.map(|formula| say!("Among the threads of one instance, `{}`", formula)));
