@@ -139,7 +139,7 @@ fn outline(language: &Language, window: &[Letter]) -> Automaton<Pattern> {
 fn implied_by(language: &Language, word: usize) -> impl Iterator<Item = Equality> {
     // Each symbol gets the counts of one way to reach it. Other ways differ by what the edges add.
     let step = |before: &[(u16, i64)], symbol| before.iter().copied().chain([(column(word, symbol), 1)]).collect_vec();
-    let mut ways: Vec<(Option<Symbol>, Vec<(u16, i64)>)> = vec![(None, Vec::new())];
+    let mut ways = vec![(None::<Symbol>, Vec::<(u16, i64)>::new())];
     let (mut spanning, mut done) = (Vec::new(), 0);
     while let Some((at, way)) = ways.get(done).cloned() {
         if at.map_or(language.may_be_empty, |symbol| language.last & only(symbol) != 0) {

@@ -16,7 +16,7 @@ pub fn check(program: &mut Program, head: &ast::Atom, body: &[ast::Literal]) -> 
     let mut scope = Scope::default();
     let relation = clause.relation(head)?;
     clause.body(&mut scope, body, &head.terms)?;
-    let terms = (0..head.terms.len()).map(|column| clause.argument(&mut scope, relation, column, head));
+    let terms = (0..head.terms.len()).map(|column| clause.argument(&scope, relation, column, head));
     let terms = terms.try_collect()?;
     Ok((Atom { relation, terms, span: head.span }, scope.literals, clause.variables))
 }

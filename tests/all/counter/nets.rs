@@ -163,7 +163,7 @@ fn pumps_fire_as_often_as_the_run_needs() {
 
 #[test]
 fn a_run_too_long_to_report_is_refused() {
-    let doubling: String = (b'a'..b'z').map(|at| format!("{0} {0} -> {1};", at as char, (at + 1) as char)).collect();
+    let doubling: String = (b'a'..=b'y').map(|at| format!("{0} {0} -> {1};", at as char, (at + 1) as char)).collect();
     assert_eq!(answer(&net("", &format!("-> a; {doubling}")), &marking("z")), Answer::TooLarge);
 }
 

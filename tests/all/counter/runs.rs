@@ -83,7 +83,11 @@ fn setting(core: &Core, seed: u64) -> (Analysis, Context) {
     let free =
         [FreeNames::Open, FreeNames::Distinct, FreeNames::Open, FreeNames::Closed, FreeNames::Open][seed as usize % 5];
     let restrictions = core.binders.ids().filter(|&var| matches!(core.binders[var], Binder::Restriction(_)));
-    let known = restrictions.last().filter(|_| seed.is_multiple_of(7) && free.has_intruder()).into_iter().collect_vec();
+    let known = { restrictions }
+        .next_back()
+        .filter(|_| seed.is_multiple_of(7) && free.has_intruder())
+        .into_iter()
+        .collect_vec();
     let refines = seed.is_multiple_of(3);
     let options = Options { free, passes: Passes { markers: refines, counting: refines }, known: known.clone() };
     (Analysis::new(core, &options), Context { free, known })

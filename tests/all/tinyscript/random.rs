@@ -227,7 +227,7 @@ fn check(seed: u64) -> Vec<String> {
     let mut rng = Rng::with_seed(seed);
     let claim = Formula::random(&mut rng, 1);
     let preset =
-        (0..3).filter_map(|target| rng.bool().then(|| Statement::Assign(target, Term::Number(rng.i128(-2..=2)))));
+        (0..3).flat_map(|target| rng.bool().then(|| Statement::Assign(target, Term::Number(rng.i128(-2..=2)))));
     let mut program: Vec<_> = preset.collect();
     program.extend(random_block(&mut rng, 2).into_iter().chain(random_block(&mut rng, 2)));
     let all = Term::Binary(Box::new(Term::Variable(0)), '+', Box::new(Term::Variable(1)));
