@@ -40,8 +40,8 @@ lint-page: $(PAGE_TOOLS)
 	$(PAGE_TOOLS)/eslint -c tests/browser/eslint.config.js $(PAGE_SCRIPTS)
 	$(PAGE_TOOLS)/prettier --check --print-width 120 $(PAGE_SCRIPTS)
 
-# Without a Chromium, Playwright unpacks its own into the user's cache.
+# Without a Chromium, Playwright unpacks its own into the user's cache. The binary is that of `make test`.
 test-page: $(PAGE_TOOLS)
 	$(if $(CHROMIUM),,$(PAGE_TOOLS)/playwright-core install --only-shell chromium)
-	cargo build
+	cargo test --test all --no-run
 	CHROMIUM='$(CHROMIUM)' node --test tests/browser/page.test.js

@@ -70,7 +70,7 @@ test("wrong token ring: (# right) escapes, and crit![] has no bound", () =>
     const colour = await crit.evaluate((agent) => getComputedStyle(agent).backgroundColor);
     const [red, green, blue] = (colour.match(/\d+/g) ?? []).map(Number);
     assert.ok(red > green && green > blue + 20, `${colour} is not orange`);
-    assert.match(await crit.evaluate((agent) => getComputedStyle(agent, "::after").content), /@9 0\.\.∞/);
+    assert.match(await crit.evaluate((agent) => getComputedStyle(agent, "::after").content), /@9 ×0\.\.∞/);
     await click(page, "#source .agent", "crit![]");
     assert.match(await panelText(page), /a warning, not a proof.*What may pump it.*Intruder/);
   }));
@@ -135,7 +135,14 @@ test("a user's text stays text", () => {
   const attack = `</script><img src=x onerror=alert(1)><!-- "'&amp; {data}`;
   const text = `/* ${attack} */\n(# a', unused)(a'![a'] | a'?[x]0)`;
   const path = file(`${attack}.pi`, text);
-  return onPage([path], async (page) => {
+  const literal = JSON.stringify(attack);
+  const rules = `// ${attack}\n.decl said(text: symbol)\n.output said\nsaid(${literal}).
+    finding(agent, "warning", "odd", ${literal}) :- sender(agent, _, _, _).`;
+  return onPage([path, "--rules", file("say.dl", rules)], async (page) => {
+    assert.deepEqual(await texts(page, "#panel td"), [attack]);
+    await selecting(page, () => page.locator(".rows a", { hasText: attack }).click());
+    assert.deepEqual(await texts(page, ".lead"), [`warning: ${attack}`]);
+    assert.equal(await page.locator(".current-line").getAttribute("data-line"), "2");
     assert.equal(await sourceText(page), text);
     assert.equal(await page.locator("h1").textContent(), path);
     await goTo(page, "a'->x");

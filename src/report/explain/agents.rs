@@ -51,7 +51,9 @@ impl Explainer<'_> {
             && let Some(sum) = self.report.analysis.instance_sum(agent, variable)
         {
             facts.push(say!("There is a bound for each instance: at most {} per {}.", max.to_string(), variable));
-            let formula = (!sum.terms.is_empty()).then(|| reasons::sum(system, &sum, agent));
+            // The sum lacks the terms that count only some threads of an agent, and explains nothing without this one.
+            let has_own_term = sum.terms.iter().any(|term| term.0 == agent);
+            let formula = has_own_term.then(|| reasons::sum(system, &sum, agent));
             facts.extend(formula.map(|formula| say!("Among the threads of one instance, `{}`", formula)));
         }
         facts

@@ -1,6 +1,6 @@
 //! Why a name may reach a variable or the intruder, or why it does not.
 
-use super::routes::{Hop, Routes};
+use super::routes::{Hop, Routes, held};
 use super::sentence::{Link, Sentence, say};
 use super::{Answer, Explainer};
 use crate::analysis::Analysis;
@@ -87,8 +87,7 @@ impl Explainer<'_> {
 
     pub(super) fn allows(&self, analysis: &Analysis, Interaction { name, variable }: Interaction) -> bool {
         let core = &self.report.system.core;
-        let names = if variable == VarId::INTRUDER { analysis.escaped() } else { analysis.holds(variable) };
-        analysis.starts(core.scope(name)) && names.binary_search(&name).is_ok()
+        analysis.starts(core.scope(name)) && held(analysis, variable).binary_search(&name).is_ok()
     }
 
     fn steps(&self, name: VarId, hops: &[Hop], end: VarId) -> Vec<Sentence> {

@@ -6,12 +6,14 @@
 //! it knows in [`VarId::INTRUDER`].
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::analysis::Analysis;
 use crate::datalog::builtin::FLOW;
 use crate::datalog::provenance::{Provenance, Row, RowId};
 use crate::datalog::{Database, RelationId, Value};
+use crate::ids::Table;
 use crate::system::{AgentId, Binder, Core, VarId};
 
 /// One message of a chain. `None` is the intruder.
@@ -41,7 +43,7 @@ pub struct Routes {
 struct End {
     party: Option<AgentId>,
     channel: VarId,
-    variables: Vec<VarId>,
+    variables: SmallVec<[VarId; 4]>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +73,7 @@ impl Routes {
     /// Follows `names`. The chains of one name do not depend on which others are followed.
     pub fn new(core: &Core, analysis: &Analysis, names: &[VarId]) -> Self {
         let mut given = Given::new(core, analysis);
-        given.add_meetings();
+        given.add_meetings(names);
         for &name in names {
             given.add(given.relations.holds, &[name.0, name.0]);
             if analysis.options().free.has_intruder() && !analysis.options().may_be_secret(core, name) {
@@ -81,8 +83,7 @@ impl Routes {
         let Given { relations, database, ends, twins, .. } = given;
         let allowed = |variable: u32| match (variable as usize).checked_sub(core.binders.len()) {
             Some(twin) => twins.get_index(twin).map_or(&[][..], |(_, names)| names),
-            None if variable == VarId::INTRUDER.0 => analysis.escaped(),
-            None => analysis.holds(VarId(variable)),
+            None => held(analysis, VarId(variable)),
         };
         let keep = |relation, row: &Row| {
             relation == relations.carries
@@ -98,9 +99,9 @@ impl Routes {
 
     /// The last message of that chain.
     pub fn last_hop(&self, name: VarId, variable: VarId) -> Option<Hop> {
-        let held = self.provenance.find(self.relations.holds, &[variable.0, name.0])?;
-        let (carried, _) = self.premise(held, self.relations.carries)?;
-        let receiving = &self.ends[self.premise(held, self.relations.parameter)?.1.get(0) as usize];
+        let holds = self.provenance.find(self.relations.holds, &[variable.0, name.0])?;
+        let (carried, _) = self.premise(holds, self.relations.carries)?;
+        let receiving = &self.ends[self.premise(holds, self.relations.parameter)?.1.get(0) as usize];
         let argument = self.premise(carried, self.relations.argument)?.1;
         let sending = &self.ends[argument.get(0) as usize];
         let from = sending.variables[argument.get(1) as usize];
@@ -121,6 +122,11 @@ impl Routes {
     }
 }
 
+/// The names that `variable` may hold, in order. [`VarId::INTRUDER`] holds all that the intruder may know.
+pub(super) fn held(analysis: &Analysis, variable: VarId) -> &[VarId] {
+    if variable == VarId::INTRUDER { analysis.escaped() } else { analysis.holds(variable) }
+}
+
 impl<'a> Given<'a> {
     fn new(core: &'a Core, analysis: &'a Analysis) -> Self {
         let [holds, sends, receives, argument, parameter, carries] =
@@ -131,40 +137,53 @@ impl<'a> Given<'a> {
         Self { core, analysis, relations, database: Database::new(FLOW.program()), ends, narrowed, twins }
     }
 
-    fn add_meetings(&mut self) {
-        let core = self.core;
+    /// Adds the parties that may send or get one of `names`, so that following few names takes little work.
+    fn add_meetings(&mut self, names: &[VarId]) {
+        let (core, analysis) = (self.core, self.analysis);
+        let followed = FxHashSet::from_iter(names);
+        let may_hold = |variable| held(analysis, variable).iter().any(|name| followed.contains(name));
+        let may_hold: Table<VarId, bool> = core.binders.ids().map(may_hold).collect();
         // The rules carry nothing on channel 0.
-        for (meeting, channel) in self.analysis.meetings(core).iter().zip(1..) {
-            let arity = meeting.agents().next().map_or(0, |agent| core.names[agent].len());
-            if arity == 0 {
-                continue;
-            }
-            let senders = meeting.senders.iter().map(|&party| (party, true));
-            for (party, sends) in senders.chain(meeting.receivers.iter().map(|&party| (party, false))) {
+        for (meeting, channel) in analysis.meetings(core).iter().zip(1..) {
+            let intruder = vec![VarId::INTRUDER; meeting.agents().next().map_or(0, |agent| core.names[agent].len())];
+            let variables_of = |party: Option<AgentId>| party.map_or(&intruder[..], |agent| &core.names[agent]);
+            let takes_part =
+                |party: &&Option<AgentId>| variables_of(**party).iter().any(|&variable| may_hold[variable]);
+            let mut senders = meeting.senders.iter().filter(takes_part).map(|&party| (party, true)).peekable();
+            let has_sender = senders.peek().is_some();
+            let receivers = meeting.receivers.iter().take_while(|_| has_sender).filter(takes_part);
+            for (party, sends) in senders.chain(receivers.map(|&party| (party, false))) {
                 let Relations { argument, parameter, receives, .. } = self.relations;
-                let end = self.ends.len() as u32;
-                self.add(if sends { self.relations.sends } else { receives }, &[end, channel, arity as u32]);
-                let variables = party.map_or_else(|| vec![VarId::INTRUDER; arity], |agent| core.names[agent].to_vec());
+                let (end, variables) = (self.ends.len() as u32, variables_of(party));
+                self.add(if sends { self.relations.sends } else { receives }, &[end, channel, variables.len() as u32]);
                 for (&variable, position) in variables.iter().zip(0..) {
-                    let twin = party.filter(|_| sends).and_then(|agent| self.twin(agent, variable, meeting.name));
-                    self.add(if sends { argument } else { parameter }, &[end, position, twin.unwrap_or(variable.0)]);
+                    let narrowed =
+                        party.filter(|_| sends).and_then(|agent| self.narrowed(agent, variable, meeting.name));
+                    let number = match narrowed {
+                        None => variable.0,
+                        Some(fewer) if !fewer.iter().any(|name| followed.contains(name)) => continue,
+                        Some(fewer) => (core.binders.len() + self.twins.insert_full((variable, fewer)).0) as u32,
+                    };
+                    self.add(if sends { argument } else { parameter }, &[end, position, number]);
                 }
-                self.ends.push(End { party, channel: meeting.name, variables });
+                self.ends.push(End { party, channel: meeting.name, variables: variables.into() });
             }
         }
         self.bind_twins();
     }
 
-    /// The twin that stands for `variable` when `agent` sends it on a name of `channel`, if it needs one.
-    fn twin(&mut self, agent: AgentId, variable: VarId, channel: VarId) -> Option<u32> {
-        let Binder::Parameter(_) = self.core.binders[variable] else { return None };
-        let analysis = self.analysis;
+    /// What `variable` may hold when `agent` sends it on a name of `channel`, if that is less than it may get.
+    fn narrowed(&mut self, agent: AgentId, variable: VarId, channel: VarId) -> Option<Vec<VarId>> {
+        let (analysis, passes) = (self.analysis, self.analysis.options().passes);
+        // Flow alone narrows nothing, not even a channel that is sent on itself.
+        if !matches!(self.core.binders[variable], Binder::Parameter(_)) || !(passes.markers || passes.counting) {
+            return None;
+        }
         let fewer = || Some(analysis.holds_at(agent, variable)).filter(|at| at.len() < analysis.holds(variable).len());
-        let names = match self.core.agents[agent].channel == variable {
-            true => vec![channel],
-            false => self.narrowed.entry((agent, variable)).or_insert_with(fewer).clone()?,
-        };
-        Some((self.core.binders.len() + self.twins.insert_full((variable, names)).0) as u32)
+        match self.core.agents[agent].channel == variable {
+            true => Some(vec![channel]),
+            false => self.narrowed.entry((agent, variable)).or_insert_with(fewer).clone(),
+        }
     }
 
     /// Binds each twin wherever its parameter is bound.

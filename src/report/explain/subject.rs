@@ -3,6 +3,8 @@
 use itertools::Itertools;
 
 use super::Explainer;
+use super::routes::held;
+use crate::analysis::Analysis;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::report::analysis::Interaction;
 use crate::system::{AgentId, Binder, System, VarId};
@@ -34,10 +36,12 @@ impl Explainer<'_> {
         let names = reader.names(reader.trimmed(0, name.len()))?;
         let variables = reader.receivers(reader.trimmed(text.len() - variable.len(), text.len()))?;
         // Of the many pairs that two common spellings make, only those with a chain tell a reader something.
-        let holders = |analysis| {
-            let flows = variables.iter().cartesian_product(&names);
-            let flows = flows.map(|(&variable, &name)| Interaction { name, variable });
-            flows.filter(|&flow| self.allows(analysis, flow)).map(Subject::Flow).collect_vec()
+        let holders = |analysis: &Analysis| {
+            let flows = variables
+                .iter()
+                .flat_map(|&variable| held(analysis, variable).iter().map(move |&name| Interaction { name, variable }));
+            let asked = flows.filter(|flow| names.binary_search(&flow.name).is_ok());
+            asked.filter(|&flow| self.allows(analysis, flow)).map(Subject::Flow).collect_vec()
         };
         let mut found = holders(self.report.analysis);
         if found.is_empty() {

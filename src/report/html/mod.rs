@@ -15,6 +15,10 @@ use std::io::{self, Write};
 use super::analysis::Report;
 use super::explain::Explainer;
 
+/// Past either limit, a page would be too large for a browser.
+const MAX_AGENTS: usize = 200_000;
+const MAX_SOURCE_MEBIBYTES: usize = 16;
+
 /// The modules of the page's one script, each after those that it imports.
 const MODULES: [&str; 13] = [
     include_str!("assets/dom.js"),
@@ -33,7 +37,14 @@ const MODULES: [&str; 13] = [
 ];
 
 /// Writes the page.
+///
+/// # Errors
+/// The system is too large for a page, or `out` failed.
 pub fn write_html(report: Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    if report.system.agents().len() > MAX_AGENTS || report.system.source.text().len() > MAX_SOURCE_MEBIBYTES << 20 {
+        let limits = format!("a page shows at most {MAX_AGENTS} agents and {MAX_SOURCE_MEBIBYTES} MiB of source");
+        return Err(io::Error::other(format!("{limits}; use --format json or pidl explain")));
+    }
     let explainer = Explainer::new(report);
     // In JSON a `<` stands only inside a string, and without one nothing can end the element that holds it.
     let data = serde_json::to_string(&data::Page::new(&explainer))?.replace('<', r"\u003c");

@@ -9,11 +9,10 @@ use super::shared::thing;
 use crate::diagnostic::Span;
 use crate::report::analysis::Report;
 use crate::report::explain::Explainer;
-use crate::report::reasons;
 use crate::system::{Action, AgentId, Form, VarId};
 
 /// A browser lays out only the passages that are in view. One ends after this many bytes, within a line if it must.
-const PASSAGE_BYTES: usize = 2_000;
+const PASSAGE_BYTES: usize = 1_000;
 /// About how much of a line fits in the pane, for the height of a passage that has not been laid out.
 const BYTES_IN_A_ROW: usize = 70;
 
@@ -190,8 +189,8 @@ impl<'e, 'a> Listing<'e, 'a> {
             Frame::Agent(agent) => {
                 let (state, copies) = state_and_copies(self.explainer, agent);
                 let times = if copies.starts_with(char::is_numeric) { "×" } else { "" };
-                let each =
-                    report.instance_bound(agent).map(|bound| format!(", {}", reasons::per_instance(system, &bound)));
+                let each = report.instance_bound(agent);
+                let each = each.map(|bound| format!(", ≤{} per {}", bound.max, system.spelling(bound.variable)));
                 let tag = tag(format!("@{} {times}{copies}{}", agent.label(), each.unwrap_or_default()));
                 write!(out, "<span class=\"agent {state}\" data-thing={}{tag}>", thing(agent))
             }

@@ -44,7 +44,7 @@ fn a_flow_has_its_chain_source_lines_and_markers() {
 
 #[test]
 fn the_chain_has_the_fewest_messages_however_late_they_start() {
-    let text = "(# a, b, t, s)(a![s] | a?[x]b![x] | b?[y]0 | t![] | *t?[]t![] | t?[]t?[]t?[]t?[]b![s])";
+    let text = "(# a, b, t, s)(a![s] | a?[x]b![x] | b?[y]0 | *t![] | t?[]t?[]t?[]t?[]b![s])";
     assert!(!explain(text, "s -> y").contains(" 3. "));
 }
 
@@ -63,6 +63,8 @@ fn a_refuted_flow_names_the_step_that_cannot_happen() {
     let two_instances = "(# new, l, r, s)(*new?[k](# c)k![c] | new![l] | new![r] | l?[u]u![s] | r?[v]v?[y]0)";
     assert_says(two_instances, "s -> y", &["Markers show that u![s]"]);
     assert_says(two_instances, "s", &["rule out that it reaches y"]);
+    let on_itself = "(# a, b, c)(c![a] | c![b] | *c?[x]x![x] | a?[y]0)";
+    assert_says(on_itself, "b -> y", &["3. x![x]", "never with this name"]);
     assert_says("(# a, s, k)(a![k] | a?[y]0 | s![])", "s -> y", &["No chain"]);
 }
 

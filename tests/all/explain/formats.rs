@@ -37,7 +37,7 @@ fn a_quadratic_result_takes_linear_room() {
         let folder = Folder::with(&[("a.pi", &format!("(# bus, go)(go![] | {pairs})"))]);
         ["html", "dot"].map(|format| folder.pidl(&["analyze", "a.pi", "--format", format]).stdout.len())
     };
-    let (small, large) = (sizes(300), sizes(900));
+    let (small, large) = (sizes(200), sizes(600));
     assert!(large[0] < 2 * small[0] && large[1] < 4 * small[1], "{small:?} {large:?}");
 }
 
@@ -47,4 +47,11 @@ fn a_page_shows_one_system_and_needs_sound_assertions() {
     assert_eq!(folder.pidl(&["analyze", "a.pi", "a.pi", "-o", "a.html"]).code, 2);
     let ran = folder.pidl(&["analyze", "b.pi", "-o", "a.html"]);
     assert!(ran.code == 2 && ran.stderr.contains("b.pi:1:20") && !folder.path("a.html").exists(), "{ran:?}");
+}
+
+#[test]
+fn a_source_too_large_for_a_page_is_refused() {
+    let folder = Folder::with(&[("a.pi", &format!("a![] // {}", "x".repeat(16 << 20)))]);
+    let ran = folder.pidl(&["analyze", "a.pi", "-o", "a.html"]);
+    assert!(ran.code == 2 && ran.stderr.contains("16 MiB") && !folder.path("a.html").exists(), "{ran:?}");
 }

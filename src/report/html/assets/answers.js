@@ -2,13 +2,16 @@
 
 import { keyOf } from "./choice.js";
 import { html } from "./dom.js";
-import { markersSection } from "./markers.js";
+import { makersSection, markersSection } from "./markers.js";
 import { INTRUDER, agentAt, itemsOf, mentionedIn, page, storedFlow, variableAt } from "./model.js";
 import { aside, facts, link, section, steps } from "./sentences.js";
 
 /** @typedef {import("./model.js").Thing} Thing */
 /** @typedef {import("./model.js").Sentence} Sentence */
 /** @typedef {import("./choice.js").View} View */
+
+/** A chain may have thousands of steps. */
+const MAX_LIT_STEPS = 100;
 
 /**
  * @param {Thing} label
@@ -61,9 +64,10 @@ export function variableView(thing) {
   const content = [
     heading(titles[kind], thing !== INTRUDER && `line ${line}`),
     ...facts(sentences),
-    lit.length > 0 && aside("Click one of these, here or in the source, for the chain of messages and the markers."),
+    lit.length > 0 &&
+      aside("Click what is lit in the source, or listed here, for the chain of messages and its markers."),
     escape.length > 0 && section("How it gets out", steps(escape)),
-    own !== undefined && page.markers[own] && markersSection(own, "the thread that makes it"),
+    own !== undefined && page.markers[own] && makersSection(own),
   ];
   return { content, selected: [thing], lit, path: partiesIn(escape) };
 }
@@ -108,11 +112,11 @@ function chainOf(name, variable) {
 }
 
 /**
- * The agents of some steps, and the intruder, in the order in which they take part.
+ * The agents of the last steps, and the intruder, in the order in which they take part.
  * @param {Sentence[]} sentences
  */
 function partiesIn(sentences) {
-  return mentionedIn(sentences).filter((thing) => thing >= 0);
+  return mentionedIn(sentences.slice(-MAX_LIT_STEPS)).filter((thing) => thing >= 0);
 }
 
 /** @param {(string | false)[]} parts */

@@ -53,7 +53,7 @@ export function targetOf(event, selector) {
   return event.target instanceof Element ? event.target.closest(selector) : null;
 }
 
-/** @type {Map<string, Element[]>} */
+/** @type {Map<string, Set<Element>>} */
 const marked = new Map();
 
 /**
@@ -62,9 +62,10 @@ const marked = new Map();
  * @param {Element[]} elements
  */
 export function mark(className, elements) {
-  marked.get(className)?.forEach((element) => element.classList.remove(className));
-  elements.forEach((element) => element.classList.add(className));
-  marked.set(className, elements);
+  const [before, now] = [marked.get(className), new Set(elements)];
+  before?.forEach((element) => now.has(element) || element.classList.remove(className));
+  now.forEach((element) => before?.has(element) || element.classList.add(className));
+  marked.set(className, now);
 }
 
 /**

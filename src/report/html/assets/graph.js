@@ -12,7 +12,7 @@ import { placesOf } from "./source.js";
 /** The intruder is drawn twice, as it sends and as it receives, or every cycle would run through it. */
 const LISTENER = Infinity;
 const MAX_WHOLE_NODES = 48;
-const MAX_NEAR_NODES = 22;
+const MAX_NEAR_NODES = 18;
 const MAX_FOCUS_NODES = 12;
 const MAX_NEIGHBOURS = 6;
 const MAX_NEAR_EDGES = 70;
@@ -22,6 +22,7 @@ const SMALL_CHARACTER_WIDTH = 6.05;
 const NODE_HEIGHT = 22;
 /** A drawing shrinks to fit its pane until it has this scale, and then scrolls. */
 const MIN_SCALE = 0.78;
+const MAX_STRETCH = 1.8;
 
 const graphPane = byId("graph");
 /** @type {Edge[]} */
@@ -57,7 +58,7 @@ export function showInGraph(view) {
     ...selected.filter((thing) => thing >= 0),
     ...path.toReversed(),
     ...users,
-    ...lit.filter((thing) => thing >= 0),
+    ...lit.filter((thing) => thing >= 0).slice(0, MAX_FOCUS_NODES),
   ];
   const nodes = isSmall
     ? everyNode()
@@ -139,13 +140,20 @@ function draw(nodes) {
     along: NODE_HEIGHT,
     across: CHARACTER_WIDTH * [...text].length + SMALL_CHARACTER_WIDTH * tag.length + 16,
   }));
-  const labels = edges.map(([from, to, , label]) => (Math.min(from, to) < 0 ? "" : shortened(label)));
+  // A hub carries its own label, and the intruder meets an agent on every channel that it knows.
+  const labels = edges.map(([from, to, , label]) =>
+    Math.min(from, to) <= 0 || to === LISTENER ? "" : shortened(label),
+  );
   const arrows = edges.map(([from, to], at) => ({
     from: Number(placeOf.get(from)),
     to: Number(placeOf.get(to)),
     label: { along: labels[at] ? 10 : 0, across: SMALL_CHARACTER_WIDTH * labels[at].length },
   }));
   const { nodes: boxes, routes, size } = layOut(sizes, arrows, { along: 12, across: 26 });
+  // A flat drawing is stretched into the height that its pane has to spare, which parts its edges.
+  const scale = Math.max(MIN_SCALE, Math.min(1, graphPane.clientWidth / size.across));
+  const stretch = Math.max(1, Math.min(MAX_STRETCH, (graphPane.clientHeight / scale - 24) / size.along));
+  [size, ...boxes, ...routes.flatMap(({ bends }) => bends)].forEach((place) => (place.along *= stretch));
 
   const edgeElements = edges.map((edge, at) => {
     const [from, to, channels] = edge;

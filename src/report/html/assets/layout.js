@@ -68,7 +68,8 @@ function ranked(count, arrows) {
     arrows.forEach(({ from, to }) => from === node && visit(to));
     order.unshift(node);
   };
-  all.forEach(visit);
+  // A cycle is cut where it is entered, so the search starts from what nothing leads to, the last of those first.
+  [...all.filter((node) => !arrows.some(({ to }) => to === node)).reverse(), ...all].forEach(visit);
 
   const forward = arrows.map(({ from, to }) => (order.indexOf(from) < order.indexOf(to) ? [from, to] : [to, from]));
   const sources = all.map((node) => forward.filter(([, to]) => to === node).map(([from]) => from));

@@ -17,23 +17,37 @@ const LOOP_HEIGHT = 18;
  */
 export function markersSection(place, thread) {
   const [threadWord, nameWord, constraints] = page.markers[place];
-  const isOne = constraints[0] === "thread = name" && threadWord === nameWord;
-  const text = page.words[threadWord].text + page.words[nameWord].text;
   return section(
     "Markers",
-    isOne
-      ? word(`Of ${thread}, and of the name`, threadWord)
+    threadWord === nameWord
+      ? word(`Of ${thread}, and likewise of the name`, threadWord)
       : [word(`Of ${thread}`, threadWord), word("Of the name", nameWord)],
-    html("h4", {}, "Constraints on their letter counts"),
+    html("h4", {}, "How the two relate"),
     constraints.length
-      ? constraints.map((constraint) => html("code", { class: "formula constraint" }, lettered(constraint)))
-      : html("p", {}, "None beyond what the expressions say."),
-    aside(
-      "A marker tells instances apart. It gains the letter (i,j) when resource i meets output j; 0 is the intruder. ",
-      text.includes("ε") && "ε is the empty marker of the top level. ",
-      text.includes("_") && "(_,_) is any letter. ",
-      "Point at a letter to see its two agents.",
-    ),
+      ? constraints.map((constraint) => html("code", { class: "formula" }, lettered(constraint)))
+      : html("p", {}, "No constraint is known beyond what the expressions say."),
+    legend(page.words[threadWord].text + page.words[nameWord].text),
+  );
+}
+
+/**
+ * The marker of the instances that make the names of a restriction.
+ * @param {number} place
+ */
+export function makersSection(place) {
+  const [, nameWord] = page.markers[place];
+  const { text } = page.words[nameWord];
+  return text !== "ε" && section("Markers", word("Of its names", nameWord), legend(text));
+}
+
+/** @param {string} expressions */
+function legend(expressions) {
+  return aside(
+    "A marker tells instances apart. It gains the letter (i,j) when resource i meets output j. ",
+    /\b0\b/.test(expressions) && "0 is the intruder. ",
+    expressions.includes("ε") && "ε is the empty marker of the top level. ",
+    expressions.includes("_") && "(_,_) is any letter. ",
+    LETTER.test(expressions) && "Point at a letter to see its two agents.",
   );
 }
 
@@ -110,7 +124,12 @@ function drawAutomaton({ accepts, edges }) {
   const [width, height] = [size.along + 50, Math.max(...lowest) + 6];
   return svg(
     "svg",
-    { viewBox: `-22 -3 ${width} ${height}`, width, height, role: "img", "aria-label": "The same as an automaton" },
+    {
+      viewBox: `-22 -3 ${width} ${height}`,
+      style: `min-width:${0.75 * width}px;max-width:${width}px`,
+      role: "img",
+      "aria-label": "The same as an automaton",
+    },
     arrowPath(`M-18,${nodes[0].across}h18`),
     drawnMoves.flat(),
     drawnLoops.flat(),

@@ -90,7 +90,7 @@ const TOPICS = [
           "a",
           { href: addressOf({ kind: "finding", index }) },
           html("b", {}, `${line}:${column} ${severity}: `),
-          message,
+          quoting(message),
         ),
       ),
       leftOut(page.findingCount - page.findings.length),
@@ -130,6 +130,14 @@ function chip(count, one, many, className) {
  */
 function rowsOf(items, show) {
   return withMore(html("div", { class: "rows" }), items, ROWS_AT_FIRST, show);
+}
+
+/**
+ * A message, with what it quotes between backticks set as code.
+ * @param {string} message
+ */
+function quoting(message) {
+  return message.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? html("code", {}, piece) : piece));
 }
 
 /** @param {number} count */
@@ -217,8 +225,8 @@ function guide() {
 export function findingView(index) {
   const { severity, code, message, help, line, column } = page.findings[index];
   const content = [
-    html("p", { class: "lead" }, `${severity}: ${message}`),
-    help && html("p", {}, help),
+    html("p", { class: "lead" }, `${severity}: `, quoting(message)),
+    help && html("p", {}, quoting(help)),
     aside(`At line ${line}, column ${column}`, code && [", found by ", html("code", {}, code)], "."),
   ];
   return { content, selected: [], lit: [], line };
