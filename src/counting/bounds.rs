@@ -84,10 +84,11 @@ impl Search<'_> {
             cyclic.into_iter().partition(|&place| self.counters.lowering(place).next().is_none());
         let mut propagation = Propagation::new(self.counters, self.unbounded.clone());
         for place in inner.into_iter().chain(fed.into_iter().rev()).chain(sinks) {
-            if propagation.hopeless[place] || matches!(self.bounds[place], Some((_, Reason::Invariant(_)))) {
+            let has_invariant = matches!(self.bounds[place], Some((_, Reason::Invariant(_))));
+            if propagation.hopeless[place] || (has_invariant && self.is_settled(place)) {
                 continue;
             }
-            match propagation.bound(place, self.floors[place]) {
+            match propagation.bound(place, self.floors[place], !has_invariant) {
                 Some(invariant) => self.adopt(&invariant),
                 None => propagation.hopeless[place] = self.bounds[place].is_none(),
             }

@@ -13,7 +13,7 @@ const MAX_CHOICES: usize = 24;
 const MAX_RAISES: u8 = 6;
 const MAX_WEIGHT: i64 = 1 << 24;
 /// The steps that every search gets. Longer ones draw on a pool that is linear in the net's size.
-const OWN_STEPS: usize = 200;
+const OWN_STEPS: usize = 300;
 
 /// The state of the searches on one net. All weights are zero between them.
 pub struct Propagation<'a> {
@@ -55,11 +55,14 @@ impl<'a> Propagation<'a> {
     }
 
     /// An invariant that bounds `target`. It stops looking for a better one at `floor`.
-    pub fn bound(&mut self, target: Place, floor: u64) -> Option<Invariant> {
+    ///
+    /// Only a search for a place that has no invariant yet `is_first`, and may draw on the pool.
+    pub fn bound(&mut self, target: Place, floor: u64, is_first: bool) -> Option<Invariant> {
         let mut search = Search { target, floor, choices: MAX_CHOICES, best: None };
-        self.steps = OWN_STEPS + self.pool;
+        let lent = if is_first { std::mem::take(&mut self.pool) } else { 0 };
+        self.steps = OWN_STEPS + lent;
         self.try_raising(&mut search, target, 1, Vec::new());
-        self.pool = self.pool.min(self.steps);
+        self.pool += lent.min(self.steps);
         self.counters.check(search.best?.1)
     }
 
@@ -90,10 +93,13 @@ impl<'a> Propagation<'a> {
             }
             return;
         };
-        for payer in self.payers(transition).into_iter().flatten() {
-            if search.choices > 0 && !is_beaten(search) {
-                search.choices -= 1;
+        // The first payer may lead far astray, so half of what is left is held back for the second.
+        let held_back = [(search.choices / 2, self.steps / 2), (0, 0)];
+        for (payer, (choices, steps)) in self.payers(transition).into_iter().flatten().zip(held_back) {
+            if search.choices > choices && !is_beaten(search) {
+                (search.choices, self.steps) = (search.choices - choices - 1, self.steps - steps);
                 self.try_raising(search, payer, self.excess[transition], undecided.clone());
+                (search.choices, self.steps) = (search.choices + choices, self.steps + steps);
             }
         }
     }
@@ -106,11 +112,24 @@ impl<'a> Propagation<'a> {
             match self.payers(transition) {
                 _ if self.excess[transition] <= 0 => {}
                 [Some(payer), None] => self.raise(payer, self.excess[transition], &mut open)?,
-                [Some(_), Some(_)] => undecided.push(transition),
+                [Some(first), Some(second)] => {
+                    match [first, second].into_iter().find(|&payer| self.is_free(payer, self.excess[transition])) {
+                        Some(payer) => self.raise(payer, self.excess[transition], &mut open)?,
+                        None => undecided.push(transition),
+                    }
+                }
                 [None, _] => return None,
             }
         }
         Some(())
+    }
+
+    /// Whether `place` can be raised with no token at the start, and no transition left to pay for.
+    fn is_free(&self, place: Place, amount: i64) -> bool {
+        let is_paid =
+            |&(transition, change): &(Transition, i64)| change < 0 || self.excess[transition] + amount * change <= 0;
+        let changes = &self.counters.changed_by[place];
+        self.counters.net.initial[place] == 0 && changes.len() <= OWN_STEPS && changes.iter().all(is_paid)
     }
 
     fn raise(&mut self, place: Place, amount: i64, open: &mut Vec<Transition>) -> Option<()> {

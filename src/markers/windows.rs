@@ -79,9 +79,9 @@ pub struct Limit {
 }
 
 /// The outputs that may start each resource, and how many letters its markers may have in all.
-pub struct Ancestry<'a> {
-    core: &'a Core,
-    senders: Groups<AgentId, Option<AgentId>>,
+pub struct Ancestry {
+    /// Each with what its markers end in.
+    senders: Groups<AgentId, (Option<AgentId>, Home)>,
     /// Any number past [`MAX_LETTERS`] just means more than that.
     totals: Table<AgentId, usize>,
 }
@@ -90,17 +90,20 @@ pub struct Ancestry<'a> {
 #[derive(Clone, Debug)]
 pub struct Windows(Groups<AgentId, Letter>);
 
-impl<'a> Ancestry<'a> {
+impl Ancestry {
     /// From the letters that flow allows, each a resource and its sender.
-    pub fn new(core: &'a Core, mut letters: Vec<(AgentId, Option<AgentId>)>) -> Self {
+    pub fn new(core: &Core, mut letters: Vec<(AgentId, Option<AgentId>)>) -> Self {
         letters.sort_unstable();
         letters.dedup();
         let started = letters
             .iter()
             .filter_map(|&(resource, sender)| Some((core.resource_around(core.agents[sender?].block)?, resource)));
         let started = Groups::from_pairs(core.agents.len(), started);
-        let senders = Groups::from_pairs(core.agents.len(), letters.into_iter());
-        let mut ancestry = Self { core, senders, totals: Table::filled(core.agents.len(), 0) };
+        let senders = Groups::from_pairs(
+            core.agents.len(),
+            letters.iter().map(|&(resource, sender)| (resource, (sender, Home::of_party(core, sender)))),
+        );
+        let mut ancestry = Self { senders, totals: Table::filled(core.agents.len(), 0) };
         for resource in core.agents.ids() {
             if ancestry.totals[resource] == 0 {
                 ancestry.totals[resource] = ancestry.recent_letters(resource).take(MAX_LETTERS + 1).count();
@@ -130,7 +133,7 @@ impl<'a> Ancestry<'a> {
     /// The windows under `limit`.
     pub fn windows(&self, limit: Limit) -> Windows {
         let mut windows = Groups::default();
-        for resource in self.core.agents.ids() {
+        for resource in self.totals.ids() {
             windows.push(self.recent_letters(resource).take(self.size(Home::Resource(resource), limit)));
         }
         Windows(windows)
@@ -144,17 +147,16 @@ impl<'a> Ancestry<'a> {
             loop {
                 let letter = match *homes.get(at)? {
                     Home::Top => None,
-                    Home::Intruder => (taken == 0).then(Letter::default),
-                    Home::Resource(resource) => {
-                        self.senders[resource].get(taken).map(|&sender| Letter { resource: Some(resource), sender })
-                    }
+                    Home::Intruder => (taken == 0).then(|| (Letter::default(), Home::Intruder)),
+                    Home::Resource(resource) => self.senders[resource]
+                        .get(taken)
+                        .map(|&(sender, before)| (Letter { resource: Some(resource), sender }, before)),
                 };
-                let Some(letter) = letter else {
+                let Some((letter, before)) = letter else {
                     (at, taken) = (at + 1, 0);
                     continue;
                 };
                 taken += 1;
-                let before = Home::of_party(self.core, letter.sender);
                 if !homes.contains(&before) {
                     homes.push(before);
                 }

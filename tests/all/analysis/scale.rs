@@ -30,6 +30,22 @@ fn a_long_chain_bounds_its_side_outputs() {
 }
 
 #[test]
+fn each_lock_of_a_large_call_graph_bounds_its_own_service() {
+    // The callers bound a service too, but more loosely than its lock does.
+    let service = |k: usize| {
+        let answer = format!("(reply![] | lock{k}![])");
+        let call = |step| format!("(# b{k}_{step})(api{}![b{k}_{step}] | b{k}_{step}?[]{answer})", k + step);
+        format!("lock{k}![] | *api{k}?[reply]lock{k}?[]({answer} + {} + {} + {})", call(1), call(2 + k % 5), call(9))
+    };
+    let channels = (0..500)
+        .flat_map(|k| [format!("lock{k}"), format!("api{}", k + 1)])
+        .chain((501..510).map(|k| format!("api{k}")));
+    let graph = closed(channels, (0..500).map(service));
+    let waiting = graph.system.agents().filter(|&agent| graph.system.agent_text(agent).starts_with('b'));
+    assert_eq!(waiting.map(|agent| graph.analysis.bounds(agent).max).counts(), [(Some(1), 1500)].into());
+}
+
+#[test]
 fn a_busy_channel_keeps_flow_and_counts_and_says_so() {
     let workers = (0..400).map(|k| format!("*hub?[x{k}]hub![x{k}]"));
     let hub = closed(["hub", "job"].map(String::from).into_iter(), workers.chain(["hub![job]".to_owned()]));
