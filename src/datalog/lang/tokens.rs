@@ -70,7 +70,7 @@ impl Token<'_> {
     pub fn doc(&self) -> String {
         // Unless the token is the first, a comment on the gap's first line is about the token before.
         let trails = usize::from(self.gap.len() < self.span.start as usize);
-        let lines: Vec<&str> = self.gap.split('\n').skip(trails).collect();
+        let lines: Vec<&str> = self.gap.split("\r\n").flat_map(|part| part.split(['\n', '\r'])).skip(trails).collect();
         let above = lines.iter().rev().skip(1).map_while(|line| line.trim().strip_prefix("//"));
         let mut sentence: Vec<&str> = above.map(|line| line.trim_start_matches('/').trim()).collect();
         sentence.reverse();

@@ -122,3 +122,13 @@ fn the_facts_of_a_tinyscript_program_feed_its_rule_files() {
     assert_eq!(folder.pidl(&["run", "all.dl", "-F", "facts", "-D", "out"]).code, 0);
     assert_eq!(folder.read("out/may_be_undefined.csv"), "1\tsec_0\n3\ty\n");
 }
+
+#[test]
+fn a_relation_keeps_its_comment_with_any_line_end() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let rules = ["// All", "// ones.", ".decl one(n: number)", ".output one", "one(1)."].join(line_end);
+        let folder = Folder::with(&[("a.pi", "a![]"), ("one.dl", &rules)]);
+        let result = folder.pidl(&["analyze", "a.pi", "--rules", "one.dl", "--format", "json"]).json();
+        assert_eq!(result["relations"][0]["doc"], "All ones.");
+    }
+}
