@@ -39,6 +39,9 @@ pub enum Outcome {
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// The most memory for large tables, in MiB
+    #[arg(long, global = true, value_name = "MIB", default_value_t = 8192, display_order = 900)]
+    max_memory: u32,
 }
 
 #[derive(Subcommand)]
@@ -77,7 +80,9 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let outcome = run(Arguments::parse().command).unwrap_or_else(|error| {
+    let Arguments { command, max_memory } = Arguments::parse();
+    memory::limit_to(max_memory);
+    let outcome = run(command).unwrap_or_else(|error| {
         files::report_failure(&error);
         Outcome::BadInput
     });

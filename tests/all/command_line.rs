@@ -55,6 +55,8 @@ fn running_out_of_memory_is_a_refusal() {
     let folder = Folder::with(&[("a.pi", &format!("(# c)({})", (0..6000).map(pair).collect::<Vec<_>>().join(" | ")))]);
     let (code, message) = limited(&folder, "ulimit -v 200000", &["analyze", "a.pi"]);
     assert!(code == Some(2) && message.contains("out of memory"), "{code:?} {message}");
+    let ran = folder.pidl(&["analyze", "a.pi", "--max-memory", "20"]);
+    assert!(ran.code == 2 && ran.stderr.contains("--max-memory") && ran.stdout.is_empty(), "{ran:?}");
 }
 
 #[cfg(target_os = "linux")]
