@@ -71,8 +71,7 @@ fn edit(parts: &mut Vec<String>, rng: &mut Rng) {
         3 => parts.swap(at, other),
         _ => {}
     }
-    let (from, to) =
-        [("c0!", "c3!"), ("c1![]", "(c1![] | c1![])"), ("*c", "c"), ("v1", "w1"), ("n2", "c0")][rng.usize(..5)];
+    let (from, to) = [("c0!", "c3!"), ("c1![]", "c1![]c1![]"), ("*c", "c"), ("v1", "w1"), ("n2", "c0")][rng.usize(..5)];
     let at = rng.usize(..parts.len());
     parts[at] = parts[at].replacen(from, to, rng.usize(1..3));
 }
@@ -106,6 +105,29 @@ fn after_any_edits_the_results_are_those_of_a_fresh_run() {
             }));
             assert_eq!(client, whole, "{text}");
         }
+    }
+}
+
+#[test]
+fn a_large_system_redoes_one_part_and_equals_a_fresh_run() {
+    // The pools are too many to go through flow again, and the ring is large enough for its counts to be kept.
+    let system = |tokens: usize, passed: &str| {
+        let pool =
+            |tokens| format!("(# free, busy)({}*free?[](busy![] | busy?[]free![]))", "free![] | ".repeat(tokens));
+        let stages: String = (1..520).map(|k| format!("*s{k}?[x]s{}![x] | ", (k + 1) % 520)).collect();
+        let names: String = (0..520).map(|k| format!("s{k},")).collect();
+        let ring = format!("(# {names} job)({stages}*s0?[x]s1![{passed}] | s0![job])");
+        format!("{} | {} | {ring}", pool(tokens), vec![pool(2); 400].join(" | "))
+    };
+    let mut session = Session::new(Settings::default());
+    update(&mut session, &system(2, "x"));
+    for (text, changed_agents) in [(system(3, "x"), 4), (system(3, "s0"), 1)] {
+        let change = update(&mut session, &text);
+        let fresh = update(&mut Session::new(Settings::default()), &text);
+        let [now, fresh] =
+            [&change, &fresh].map(|at| written(|out| Json { report: at.after.report(), markers: false }.write(out)));
+        assert!(now == fresh);
+        assert_eq!(change.agents.len(), changed_agents);
     }
 }
 
