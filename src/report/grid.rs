@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style as Ink;
 use tabled::builder::Builder;
 use tabled::settings::peaker::Priority;
+use tabled::settings::width::Wrap;
 use tabled::settings::{Style, Width};
 
 use crate::extension::OutputRelation;
@@ -30,6 +31,11 @@ impl Layout {
     /// `text` in `ink`, if there are colours.
     pub(crate) fn paint(self, ink: Ink, text: &str) -> String {
         if self.colour { format!("{ink}{text}{ink:#}") } else { text.to_owned() }
+    }
+
+    /// Writes `text`, broken between words to fit.
+    pub(crate) fn write_prose(self, text: &str, out: &mut dyn Write) -> io::Result<()> {
+        Wrap::wrap(text, self.width, true).lines().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
     }
 
     /// Writes a blank line, `title`, and a table of the first rows of `total`. With none, it writes nothing.

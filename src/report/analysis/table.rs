@@ -28,7 +28,8 @@ const WARNING: Style = AnsiColor::Yellow.on_default();
 pub fn write_table(report: Report<'_>, layout: Layout, out: &mut dyn Write) -> io::Result<()> {
     let Report { system, analysis, extension, .. } = report;
     let table = Table { report, layout };
-    writeln!(out, "{}\n{}", layout.paint(Style::new().bold(), &printable(system.source.name())), table.context())?;
+    writeln!(out, "{}", layout.paint(Style::new().bold(), &printable(system.source.name())))?;
+    layout.write_prose(&table.context(), out)?;
 
     let columns = |header: &'static [&'static str]| &header[..header.len() - usize::from(!table.has_markers())];
     // A name that is made once, and its own variable, tell a reader nothing.
@@ -38,13 +39,13 @@ pub fn write_table(report: Report<'_>, layout: Layout, out: &mut dyn Write) -> i
     let rows = first.map(|interaction| table.interaction(interaction));
     layout.write_grid("Interactions", columns(&["name", "may reach", "bound by", "markers"]), (total, rows), out)?;
     if total > 0 && table.has_markers() {
-        writeln!(
+        layout.write_prose(
+            "Markers tell instances apart: that of the thread which holds a name, and of the one that made it.",
             out,
-            "Markers tell instances apart: that of the thread which holds a name, and of the one that made it."
         )?;
-        writeln!(
+        layout.write_prose(
+            "Each letter (i,j) says that agent i started an instance on a message from agent j; 0 is the intruder.",
             out,
-            "Each letter (i,j) says that agent i started an instance on a message from agent j; 0 is the intruder."
         )?;
     }
 
@@ -59,18 +60,20 @@ pub fn write_table(report: Report<'_>, layout: Layout, out: &mut dyn Write) -> i
     let mut footnotes = Footnotes::default();
     let agents = (system.agents().len(), system.agents().map(|agent| table.agent(agent, &mut footnotes)));
     layout.write_grid("Agents", &["label", "at", "agent", "copies", "why"], agents, out)?;
-    (1..).zip(footnotes.values()).try_for_each(|(number, text)| writeln!(out, "[{number}] {text}"))?;
+    (1..)
+        .zip(footnotes.values())
+        .try_for_each(|(number, text)| layout.write_prose(&format!("[{number}] {text}"), out))?;
     if system.agents().any(|agent| matches!(analysis.reason(agent), Some(Reason::Invariant(_)))) {
-        writeln!(
+        layout.write_prose(
+            "No step raises these sums. A term counts all agents written so, or those whose labels follow @.",
             out,
-            "No step raises these sums. A term counts all agents written so, or those whose labels follow @."
         )?;
     }
     if analysis.options().passes.counting && system.agents().any(|agent| analysis.bounds(agent).max.is_none()) {
-        writeln!(out, "∞ says that no bound was found. It is a warning, not a proof that there is none.")?;
+        layout.write_prose("∞ says that no bound was found. It is a warning, not a proof that there is none.", out)?;
     }
     layout.write_relations(&extension.relations, out)?;
-    report.notes().iter().try_for_each(|note| writeln!(out, "\nNote: {note}"))
+    report.notes().iter().try_for_each(|note| writeln!(out).and(layout.write_prose(&format!("Note: {note}"), out)))
 }
 
 /// The text of each long sum, by the address that the analysis keeps it at.

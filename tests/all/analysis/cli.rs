@@ -1,7 +1,10 @@
 //! `pidl analyze` as a user runs it.
 
+use pidl::report::Layout;
+use pidl::report::analysis::{Report, write_table};
 use serde_json::json;
 
+use super::Analysed;
 use crate::support::{Folder, project_path};
 
 const RELAY: &str = "(# c, key)(c![key] | c?[x]out![x])\n";
@@ -11,6 +14,14 @@ fn the_table_reads_well() {
     let text = std::fs::read_to_string(project_path("examples/token-ring.pi")).unwrap();
     let ran = Folder::with(&[("ring.pi", &text)]).pidl(&["analyze", "ring.pi", "--table"]);
     insta::assert_snapshot!(ran.stdout);
+}
+
+#[test]
+fn the_table_fits_a_narrow_terminal() {
+    let Analysed { system, analysis } = &Analysed::example("token-ring-wrong");
+    let (report, mut text) = (Report { system, analysis, extension: &Default::default(), verdicts: &[] }, Vec::new());
+    write_table(report, Layout { width: 60, ..Layout::default() }, &mut text).unwrap();
+    assert_eq!(String::from_utf8(text).unwrap().lines().map(|line| line.chars().count()).max(), Some(60));
 }
 
 #[test]
