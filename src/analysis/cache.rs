@@ -53,8 +53,10 @@ impl Cache {
             class
         };
         let classes: Vec<usize> = parts.ids().map(classify).collect();
-        let missing = distinct.keys().filter(|key| !self.parts.contains_key(*key));
-        let whole = (!are_few(missing.map(|(shape, _)| shape), core)).then(flow);
+        // Flow too is quicker in a part's own order.
+        let missing =
+            distinct.iter().filter(|&(key, &part)| !parts.is_reordered[part] && !self.parts.contains_key(key));
+        let whole = (!are_few(missing.map(|((shape, _), _)| shape), core)).then(flow);
         let counted: Vec<_> = self.parts.values().filter_map(|refined| refined.counted.clone()).collect();
         let refine = |(key, part): ((Shape, Options), PartId)| {
             let refined = self.parts.get(&key).cloned().unwrap_or_else(|| {

@@ -3,6 +3,7 @@
 //! No run does anything that an [`Analysis`] leaves out. It knows nothing of spellings or formats.
 
 mod cache;
+mod locality;
 mod meetings;
 mod notes;
 mod options;

@@ -3,7 +3,11 @@
 //! The numeric passes see one part at a time. So parts that are built alike are analysed once, an
 //! edit leaves the other parts' results standing, and a budget never depends on another part.
 
+use itertools::Itertools;
+use smallvec::SmallVec;
+
 use super::Options;
+use super::locality::{self, Node};
 use crate::flow::Flow;
 use crate::ids::{Groups, Id, Table, id_type};
 use crate::system::{Agent, AgentId, Binder, BlockId, Core, Entry, ForkId, FreeNames, Guard, Shape, VarId};
@@ -28,18 +32,25 @@ pub struct Numbering<K> {
 }
 
 impl<K: Id + Default> Numbering<K> {
-    fn new(parts: usize, shared: usize, owners: impl Iterator<Item = PartId>) -> Self {
-        let mut counts = Table::<PartId, usize>::filled(parts, shared);
-        let number = |(at, part)| {
-            if at < shared {
-                return (part, K::at(at));
-            }
-            counts[part] += 1;
-            (part, K::at(counts[part] - 1))
-        };
-        let local: Table<K, (PartId, K)> = owners.enumerate().map(number).collect();
-        let members = Groups::from_pairs(parts, local.iter().skip(shared).map(|(id, &(part, _))| (part, id)));
+    /// Numbers the ids of each part as `reorder` leaves them.
+    fn new(parts: usize, shared: usize, owners: &[PartId], reorder: impl Fn(PartId, &mut [K])) -> Self {
+        let mut local: Table<K, (PartId, K)> = owners.iter().enumerate().map(|(at, &part)| (part, K::at(at))).collect();
+        let mut members = Groups::from_pairs(parts, local.values().iter().skip(shared).copied());
+        for part in (0..parts).map(PartId::at) {
+            reorder(part, members.list_mut(part));
+            (shared..).zip(&members[part]).for_each(|(at, &id)| local[id].1 = K::at(at));
+        }
         Self { shared, local, members }
+    }
+
+    /// The ids in the whole system of some that `part` has, in order.
+    pub fn sorted(&self, part: PartId, ids: &[K]) -> impl Iterator<Item = K> + use<K>
+    where
+        K: Ord,
+    {
+        let mut ids: SmallVec<[K; 8]> = ids.iter().map(|&id| self.global(part, id)).collect();
+        ids.sort_unstable();
+        ids.into_iter()
     }
 
     /// The part that has `id`, and the id that it has there.
@@ -53,7 +64,7 @@ impl<K: Id + Default> Numbering<K> {
     }
 
     /// The ids in the whole system of all that `part` has, in the order of its own ids.
-    fn all(&self, part: PartId) -> impl Iterator<Item = K> {
+    pub fn all(&self, part: PartId) -> impl Iterator<Item = K> {
         (0..self.shared).map(K::at).chain(self.members[part].iter().copied())
     }
 }
@@ -65,6 +76,8 @@ pub struct Parts {
     pub variables: Numbering<VarId>,
     pub blocks: Numbering<BlockId>,
     forks: Numbering<ForkId>,
+    /// Whether a part's own ids follow its links. Otherwise they follow the text.
+    pub is_reordered: Table<PartId, bool>,
 }
 
 impl Parts {
@@ -84,12 +97,9 @@ impl Parts {
         let of_agent = |(id, agent): (AgentId, &Agent)| inside(&roots, agent.block, first_agent + id.0);
         let of_variable = |var: VarId| inside(&roots, core.scope(var), var.0);
 
-        let mut sets = UnionFind::new(first_fork as usize + core.forks.len());
-        let mut link = |node, var| {
-            if core.scope(var) == BlockId::ROOT {
-                _ = sets.unite(node, var.0)
-            }
-        };
+        let mut links = Vec::new();
+        let mut link =
+            |node, var: VarId| links.extend((core.scope(var) == BlockId::ROOT).then_some((Node(node), Node(var.0))));
         for (id, agent) in core.agents.iter() {
             core.uses(id).for_each(|var| link(of_agent((id, agent)), var));
         }
@@ -104,35 +114,32 @@ impl Parts {
                 .for_each(|name| link(of_variable(name), VarId::INTRUDER));
         }
 
-        let (mut numbers, mut count) = (vec![None; first_fork as usize + core.forks.len()], 0);
-        let mut part = |node| {
-            *numbers[sets.find(node) as usize].get_or_insert_with(|| {
-                count += 1;
-                PartId(count - 1)
-            })
-        };
-        let variables: Vec<_> = core.binders.ids().map(of_variable).map(&mut part).collect();
-        let agents: Vec<_> = core.agents.iter().map(of_agent).map(&mut part).collect();
-        let blocks: Vec<_> = roots.values().iter().copied().map(&mut part).collect();
-        let forks: Vec<_> =
-            core.forks.iter().map(|(id, &block)| part(inside(&roots, block, first_fork + id.0))).collect();
-        let count = count as usize;
+        let variables = core.binders.ids().map(of_variable).map(Node).collect_vec();
+        let agents = core.agents.iter().map(of_agent).map(Node).collect_vec();
+        let blocks = roots.values().iter().copied().map(Node).collect_vec();
+        let forks = core.forks.iter().map(|(id, &block)| Node(inside(&roots, block, first_fork + id.0))).collect_vec();
+        let homes = [&variables[..], &agents, &forks].concat();
+        let division = Division::new(&homes, &links);
         Self {
-            agents: Numbering::new(count, 0, agents.into_iter()),
-            variables: Numbering::new(count, 1, variables.into_iter()),
-            blocks: Numbering::new(count, 1, blocks.into_iter()),
-            forks: Numbering::new(count, 0, forks.into_iter()),
+            agents: division.numbering(0, &agents),
+            variables: division.numbering(1, &variables),
+            blocks: division.numbering(1, &blocks),
+            forks: division.numbering(0, &forks),
+            is_reordered: division.is_reordered,
         }
     }
 
     /// All of `core` as one part.
     pub fn whole(core: &Core) -> Self {
-        let owners = |count| std::iter::repeat_n(PartId::EXPOSED, count);
+        fn one<K: Id + Default>(shared: usize, count: usize) -> Numbering<K> {
+            Numbering::new(1, shared, &vec![PartId::EXPOSED; count], |_, _| ())
+        }
         Self {
-            agents: Numbering::new(1, 0, owners(core.agents.len())),
-            variables: Numbering::new(1, 1, owners(core.binders.len())),
-            blocks: Numbering::new(1, 1, owners(core.blocks.len())),
-            forks: Numbering::new(1, 0, owners(core.forks.len())),
+            agents: one(0, core.agents.len()),
+            variables: one(1, core.binders.len()),
+            blocks: one(1, core.blocks.len()),
+            forks: one(0, core.forks.len()),
+            is_reordered: vec![false].into(),
         }
     }
 
@@ -174,16 +181,59 @@ impl Parts {
     /// Those of `names` that `part` has, in its ids. The intruder must know them all, so only its own name is in every part.
     pub fn exposed(&self, names: &[VarId], part: PartId) -> Vec<VarId> {
         let in_part = names.iter().take_while(|&&name| part == PartId::EXPOSED || name == VarId::INTRUDER);
-        in_part.map(|&name| self.variables.local(name).1).collect()
+        in_part.map(|&name| self.variables.local(name).1).sorted().collect()
     }
 
     /// What `flow` says of `part`, in its ids.
     pub fn flow(&self, flow: &Flow, part: PartId) -> Flow {
         let mut holds = Groups::default();
         for var in self.variables.all(part) {
-            holds.push(flow.holds[var].iter().map(|&name| self.variables.local(name).1));
+            let var = holds.push(flow.holds[var].iter().map(|&name| self.variables.local(name).1));
+            holds.list_mut(var).sort_unstable();
         }
         let reachable = self.blocks.all(part).map(|block| flow.reachable[block]).collect();
         Flow { reachable, holds, escaped: self.exposed(&flow.escaped, part) }
+    }
+}
+
+/// Which part each node is in, and where.
+struct Division {
+    owners: Table<Node, PartId>,
+    is_reordered: Table<PartId, bool>,
+    /// Empty if no part is reordered.
+    ranks: Table<Node, u32>,
+}
+
+impl Division {
+    /// `homes` has, for each variable, agent and fork, the node that it is or is inside.
+    fn new(homes: &[Node], links: &[(Node, Node)]) -> Self {
+        let mut sets = UnionFind::new(homes.len());
+        links.iter().for_each(|(user, name)| _ = sets.unite(user.0, name.0));
+        let (mut numbers, mut count) = (vec![None; homes.len()], 0);
+        let part = |home: &Node| {
+            *numbers[sets.find(home.0) as usize].get_or_insert_with(|| {
+                count += 1;
+                PartId::at(count - 1)
+            })
+        };
+        let owners: Table<Node, PartId> = homes.iter().map(part).collect();
+        let is_reordered = locality::scattered(count, &owners, links);
+        let followed = links.iter().copied().filter(|&(user, _)| is_reordered[owners[user]]);
+        let ranks = if is_reordered.values().contains(&true) {
+            locality::ranks(homes.len(), followed)
+        } else {
+            Table::default()
+        };
+        Self { owners, is_reordered, ranks }
+    }
+
+    /// Ids inside one node keep their order, so a block still comes after its parent.
+    fn numbering<K: Id + Default>(&self, shared: usize, homes: &[Node]) -> Numbering<K> {
+        let owners = homes.iter().map(|&home| self.owners[home]).collect_vec();
+        Numbering::new(self.is_reordered.len(), shared, &owners, |part, ids: &mut [K]| {
+            if self.is_reordered[part] {
+                ids.sort_by_cached_key(|id| self.ranks[homes[id.index()]]);
+            }
+        })
     }
 }

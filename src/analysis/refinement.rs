@@ -12,7 +12,7 @@ use super::parts::{PartId, Parts};
 use super::refine::Refined;
 use super::{Analysis, Cache, Interval, Loss, Meeting, Note, Options, PerInstance, Reason, Sum};
 use crate::flow::Flow;
-use crate::ids::{Groups, Id, Table};
+use crate::ids::{Groups, Table};
 use crate::markers::Markers;
 use crate::system::{AgentId, BlockId, Core, VarId};
 use crate::verify::counter::{InstanceBound, InstanceBounds, instance_bounds};
@@ -41,14 +41,13 @@ impl Refinement {
         let variables = &self.parts.variables;
         let mut holds = Groups::default();
         for (part, var) in core.binders.ids().map(|var| variables.local(var)) {
-            holds.push(self.results[part].flow.holds[var].iter().map(|&name| variables.global(part, name)));
+            holds.push(variables.sorted(part, &self.results[part].flow.holds[var]));
         }
         let blocks = core.blocks.ids().map(|block| self.parts.blocks.local(block));
-        let escaped = self.results[PartId::EXPOSED].flow.escaped.iter();
         Flow {
             reachable: blocks.map(|(part, block)| self.results[part].flow.reachable[block]).collect(),
             holds,
-            escaped: escaped.map(|&name| variables.global(PartId::EXPOSED, name)).collect(),
+            escaped: variables.sorted(PartId::EXPOSED, &self.results[PartId::EXPOSED].flow.escaped).collect(),
         }
     }
 
@@ -72,17 +71,17 @@ impl Refinement {
     pub fn holds_at(&self, agent: AgentId, var: VarId) -> Option<Vec<VarId>> {
         let (part, agent) = self.parts.agents.local(agent);
         let Refined { core, markers, .. } = &*self.results[part];
-        let mut names = markers.as_ref()?.holds(core, core.agents[agent].block, self.variable_in(part, var)?);
-        names.iter_mut().for_each(|name| *name = self.parts.variables.global(part, *name));
-        Some(names)
+        let names = markers.as_ref()?.holds(core, core.agents[agent].block, self.variable_in(part, var)?);
+        Some(self.parts.variables.sorted(part, &names).collect())
     }
 
     pub fn meetings(&self) -> Vec<Meeting> {
         let meetings =
             self.results.iter().flat_map(|(part, refined)| refined.meetings.iter().map(move |at| (part, at)));
         let global = |(part, meeting): (PartId, &Meeting)| {
-            let side =
-                |side: &[Option<AgentId>]| side.iter().map(|&at| Some(self.parts.agents.global(part, at?))).collect();
+            let side = |side: &[Option<AgentId>]| {
+                side.iter().map(|&at| Some(self.parts.agents.global(part, at?))).sorted_unstable().collect()
+            };
             let name = self.parts.variables.global(part, meeting.name);
             Meeting { name, senders: side(&meeting.senders), receivers: side(&meeting.receivers) }
         };
@@ -144,7 +143,7 @@ impl Refinement {
         for (part, refined) in self.results.iter().filter(|(_, refined)| !refined.core.agents.is_empty()) {
             let cut = (of_instances && !self.instances(part).complete).then_some(Loss::Instances);
             for loss in refined.losses.iter().copied().chain(cut) {
-                let first = self.parts.agents.global(part, AgentId::at(0));
+                let first = self.parts.agents.all(part).min().unwrap_or_default();
                 let note = notes.entry(loss).or_insert(Note { loss, parts: 0, agents: 0, first });
                 note.parts += 1;
                 note.agents += refined.core.agents.len();
@@ -195,7 +194,11 @@ impl Refinement {
 
     fn sum(&self, part: PartId, terms: &[(AgentId, u64)], limit: u64) -> Sum {
         Sum {
-            terms: terms.iter().map(|&(agent, weight)| (self.parts.agents.global(part, agent), weight)).collect(),
+            terms: terms
+                .iter()
+                .map(|&(agent, weight)| (self.parts.agents.global(part, agent), weight))
+                .sorted_unstable()
+                .collect(),
             limit,
         }
     }

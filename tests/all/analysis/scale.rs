@@ -22,6 +22,26 @@ fn a_long_ring_holds_as_many_tokens_as_it_started_with() {
 }
 
 #[test]
+fn a_large_part_in_no_order_has_the_results_of_one_in_order() {
+    let stages = (0..31_000).map(|k| format!("*s{k}?[x{k}]s{}![x{k}]", k + 1));
+    let ends =
+        ["(# a)s0![a]", "(# b)s0![b]", "s0![open]", "s31000?[last]([last=last]open![last] + 0)"].map(String::from);
+    let mut parts = stages.chain(ends).collect_vec();
+    fastrand::Rng::with_seed(1).shuffle(&mut parts);
+    let chain = closed((0..=31_000).map(|k| format!("s{k}")), parts.into_iter());
+    assert_eq!(chain.holds("last"), ["a", "b", "open"]);
+    assert_eq!(chain.names(chain.analysis.escaped()), ["(intruder)", "a", "b", "open"]);
+    assert!(chain.analysis.escaped().is_sorted() && chain.analysis.holds(chain.variable("x77")).is_sorted());
+    assert_eq!(
+        ["s9![x8]", "s31000![x30999]", "open![last]"].map(|agent| chain.max(agent)),
+        [Some(3), Some(3), Some(1)]
+    );
+    let label = |text| chain.agent(text).label();
+    let letters = format!("({},{})({},{})", label("*s0?[x0]"), label("s0![a]"), label("*s1?[x1]"), label("s1![x0]"));
+    assert_eq!(chain.describe("s2![x1]", "x1", "a"), [letters, "ε".to_owned()]);
+}
+
+#[test]
 fn a_long_chain_bounds_its_side_outputs() {
     let stages = (0..3000).map(|k| format!("*s{k}?[](s{}![] | log![s{k}])", k + 1));
     let channels = (0..=3000).map(|k| format!("s{k}")).chain(["log".to_owned()]);
