@@ -5,7 +5,7 @@
 mod common;
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use common::families::{self, Family};
 use common::{Cost, fastest, is_selected, measure, pidl};
@@ -56,7 +56,10 @@ fn flow(has_souffle: bool) -> std::io::Result<()> {
     for (name, family, agents) in systems {
         std::fs::write("system.pi", family(agents))?;
         measure(&mut pidl(&["facts", "system.pi"]));
-        let ours = fastest(RUNS, &mut pidl(&["analyze", "system.pi", "--passes", "flow", "--format", "summary"]));
+        let ours = fastest(
+            RUNS,
+            pidl(&["analyze", "system.pi", "--passes", "flow", "--format", "summary"]).stderr(Stdio::null()),
+        );
         let theirs = has_souffle.then(|| fastest(RUNS, Command::new(Path::new(".").join("flow")).arg("-j1")));
         ratios.extend(theirs.as_ref().map(|theirs| theirs.seconds / ours.seconds));
         println!(

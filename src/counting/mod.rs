@@ -23,7 +23,8 @@ pub(crate) struct Budget(usize);
 impl Budget {
     /// What the linear programs of one stage may spend on a part with this many agents.
     pub fn for_part(agents: usize) -> Self {
-        Self((400_000 + 4_000 * agents).min(8_000_000))
+        // In a very large part no affordable budget gets past the first few agents, so little is spent.
+        Self(if agents > 20_000 { 1_000_000 } else { (400_000 + 4_000 * agents).min(8_000_000) })
     }
 
     /// Gives `None`, and leaves nothing, if `work` is more than there is.
