@@ -90,10 +90,7 @@ impl Pass<'_> {
             let (side, source) = match sending.agent {
                 _ if !is_received => (receiving, Some(var)),
                 None => (sending, None),
-                Some(sender) => {
-                    let position = core.names[receiver].iter().position(|&bound| bound == var);
-                    (sending, position.map(|position| core.names[sender][position]))
-                }
+                Some(sender) => (sending, Some(core.names[sender][pass.plan.positions[var] as usize])),
             };
             let value = match source {
                 Some(var) if side.agent.is_some_and(|agent| core.agents[agent].channel == var) => {

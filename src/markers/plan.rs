@@ -5,7 +5,7 @@ use super::slots::Slots;
 use super::store::{Spawn, Store};
 use super::windows::{Ancestry, Home, Letter, Limit, MAX_LETTERS, Windows, symbol_of, translation};
 use crate::analysis::Meeting;
-use crate::ids::Groups;
+use crate::ids::{Groups, Table};
 use crate::system::{Action, AgentId, Core, VarId};
 
 /// From the finest windows to none.
@@ -34,6 +34,8 @@ pub struct Plan {
     pub candidates: Vec<Candidate>,
     pub slots: Slots,
     pub windows: Windows,
+    /// Where each parameter stands among those of its input.
+    pub positions: Table<VarId, u32>,
     /// How many values the pass may compute before it gives up.
     pub allowance: usize,
 }
@@ -95,6 +97,10 @@ impl Plan {
             });
         }
         let equalities = if limits.is_empty() { None } else { Equalities::new(core, candidates.len(), limit) };
-        Some((Self { candidates, slots, windows, allowance: 30 * limit }, equalities))
+        let mut positions = Table::filled(core.binders.len(), 0);
+        for (input, _) in core.agents.iter().filter(|(_, agent)| agent.action != Action::Output) {
+            (0..).zip(&core.names[input]).for_each(|(position, &parameter)| positions[parameter] = position);
+        }
+        Some((Self { candidates, slots, windows, positions, allowance: 30 * limit }, equalities))
     }
 }

@@ -15,7 +15,7 @@ use crate::report::reasons;
 use crate::report::verdicts::free_names_note;
 use crate::system::{Action, AgentId, Entry, Form, VarId};
 
-/// A longer expression loses its middle.
+/// A longer expression or agent loses its middle.
 const MAX_EXPRESSION_CHARACTERS: usize = 140;
 /// A longer sum is written once, below the table.
 const MAX_INLINE_SUM_CHARACTERS: usize = 48;
@@ -99,7 +99,7 @@ impl Table<'_> {
     fn interaction(&self, interaction: Interaction) -> Vec<String> {
         let (system, Interaction { name, variable }) = (self.report.system, interaction);
         let binder = match self.report.binder(variable) {
-            Some(agent) => format!("@{} {}", agent.label(), system.agent_text(agent)),
+            Some(agent) => format!("@{} {}", agent.label(), elided(system.agent_text(agent))),
             None => format!("{} at {}", system.restriction_text(variable), system.binder_position(variable)),
         };
         let mut row = vec![system.name(name).into_owned(), system.spelling(variable).to_owned(), binder];
@@ -174,7 +174,8 @@ impl Table<'_> {
                 }
             },
         };
-        let cells = [agent.label().to_string(), system.agent_position(agent).to_string(), system.agent_text(agent)];
+        let cells =
+            [agent.label().to_string(), system.agent_position(agent).to_string(), elided(system.agent_text(agent))];
         cells.into_iter().chain([reasons::interval(bounds), why]).map(|cell| self.layout.paint(ink, &cell)).collect()
     }
 }

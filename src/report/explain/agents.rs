@@ -11,8 +11,9 @@ use crate::system::{Action, AgentId, Binder, Form, VarId};
 
 /// The markers of this many of an agent's variables are compared, pair by pair.
 const MAX_COMPARED: usize = 6;
-/// An agent's partners are gathered until this many have been seen.
-const MAX_PARTNERS: usize = 10_000;
+/// The agents share this many listed partners, since a busy channel has quadratically many. Each gets a few at least.
+const MAX_PARTNERS: usize = 10_000_000;
+const MIN_PARTNERS: usize = 50;
 
 impl Explainer<'_> {
     /// The first sentence says how many copies of `agent` run.
@@ -92,20 +93,16 @@ impl Explainer<'_> {
         if form == Form::Tau {
             return vec![say!("It takes its step alone.")];
         }
-        let mut groups = self.graph().groups_of(agent);
-        let mut partners = Vec::new();
-        while partners.len() < MAX_PARTNERS
-            && let Some(group) = groups.next()
-        {
-            partners.extend_from_slice(if sends { group.receivers } else { group.senders });
-        }
+        let groups = self.graph().groups_of(agent);
+        let mut all = groups.flat_map(|group| if sends { group.receivers } else { group.senders }).copied();
+        let mut partners = all.by_ref().take((MAX_PARTNERS / system.core.agents.len()).max(MIN_PARTNERS)).collect_vec();
         if partners.is_empty() {
             return vec![say!("It never meets anyone."), self.why_alone(agent)];
         }
         partners.sort_unstable();
         partners.dedup();
         let template = match form {
-            _ if groups.next().is_some() => "Among others, it may meet {}.",
+            _ if all.next().is_some() => "Among others, it may meet {}.",
             Form::Call => "It calls {}.",
             Form::Definition => "It may be called by {}.",
             _ if sends => "It may send to {}.",

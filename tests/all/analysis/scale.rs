@@ -66,6 +66,13 @@ fn each_lock_of_a_large_call_graph_bounds_its_own_service() {
 }
 
 #[test]
+fn a_very_wide_message_keeps_its_positions() {
+    let names = |stem: &str| (0..20_000).map(|k| format!("{stem}{k}")).join(",");
+    let wide = Analysed::text(&format!("(# c, {0})(c![{0}] | c?[{1}])", names("n"), names("x")));
+    assert_eq!([wide.holds("x0"), wide.holds("x19999")], [["n0"], ["n19999"]]);
+}
+
+#[test]
 fn a_busy_channel_keeps_flow_and_counts_and_says_so() {
     let workers = (0..400).map(|k| format!("*hub?[x{k}]hub![x{k}]"));
     let hub = closed(["hub", "job"].map(String::from).into_iter(), workers.chain(["hub![job]".to_owned()]));

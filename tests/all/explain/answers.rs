@@ -142,3 +142,9 @@ fn a_derivation_names_the_rules() {
     let ran = run("(# a, s)(a![s] | a?[x]0)", &["s -> x", "--derivation"]);
     assert!(ran.stdout.ends_with("[receive]        The variable x may hold a name of s.\n"), "{ran:?}");
 }
+
+#[test]
+fn the_partners_on_a_busy_channel_are_cut_short() {
+    let text = format!("(# a)({} | {})", "a![]".repeat(3000), "a?[]".repeat(3000));
+    assert_says(&text, "@1", &["Among others, it may meet"]);
+}
